@@ -81,17 +81,6 @@ std::string JsonString(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string FormatCount(int64_t count) {
-  std::string text = std::to_string(count);
-  const size_t sign = count < 0 ? 1 : 0;
-  for (size_t end = text.size(); end > sign + 3; end -= 3) text.insert(end - 3, 1, ',');
-  return text;
-}
-
-std::string FormatCount(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
-}
-
 std::string FormatBytes(int64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   constexpr std::array<std::string_view, 5> kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB"};

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "absl/time/time.h"
+#include "partingest/internal/count_text.h"
 
 namespace partingest::cli {
 
@@ -23,10 +24,6 @@ size_t Width(std::string_view text);
 // A JSON string, quotes included. Bytes that are not UTF-8 become U+FFFD.
 std::string JsonString(std::string_view text);
 
-// "1,234,567".
-std::string FormatCount(int64_t count);
-// "1 object", "2,000 objects".
-std::string FormatCount(int64_t count, std::string_view noun);
 // "512 B", "1.5 MiB".
 std::string FormatBytes(int64_t bytes);
 // "12 ms", "3.4 s", "2h5m10s".

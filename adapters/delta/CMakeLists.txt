@@ -6,6 +6,7 @@ if(NOT Parquet_FOUND OR Parquet_VERSION VERSION_LESS 23)
 endif()
 
 partingest_library(delta .)
+target_include_directories(partingest_delta PRIVATE ../arrow)
 target_link_libraries(
   partingest_delta
   PUBLIC partingest::core

@@ -14,6 +14,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "partingest/object_store.h"
+#include "ranged_file.h"
 
 namespace partingest::delta {
 
@@ -46,12 +47,11 @@ class ParquetInput {
                          absl::FunctionRef<absl::Status(parquet::RowGroupReader&)> read);
 
  private:
-  class Ranges;
-
   absl::Status Guard(absl::FunctionRef<absl::Status()> work);
 
   size_t memory_ = 0;
-  std::shared_ptr<Ranges> ranges_;
+  std::string key_;
+  std::shared_ptr<internal::RangedFile> file_;
   std::unique_ptr<parquet::ParquetFileReader> reader_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
 };

@@ -6,6 +6,7 @@
 
 #include "fmt/format.h"
 #include "partingest/internal/status.h"
+#include "partingest/internal/store_wrappers.h"
 #include "store_io.h"
 
 namespace partingest::delta {
@@ -39,7 +40,7 @@ Json CommitInfo(std::string_view operation, absl::Time now) {
 
 Table::Table(std::shared_ptr<ObjectStore> store, DeltaOptions options)
     : options_(WithClock(std::move(options))),
-      store_(WithRetries(std::move(store), options_.retry, options_.clock)),
+      store_(WithRetries(std::move(store), {}, options_.clock)),
       log_(*store_) {}
 
 absl::StatusOr<std::shared_ptr<const TableSchema>> Table::Schema() {

@@ -7,17 +7,20 @@
 
 #include <algorithm>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/strings/escaping.h"
-#include "arrow_io.h"
+#include "bounded_pool.h"
 #include "fmt/format.h"
+#include "partingest/decoder.h"
 #include "partingest/internal/record_text.h"
 #include "partingest/internal/status.h"
 #include "partingest/parquet.h"
+#include "ranged_file.h"
 #include "row_printer.h"
 #include "schema_depth.h"
 
@@ -41,7 +44,8 @@ class FileDecoder {
         // A page is decoded whole, so even a small limit must leave room for the largest record.
         pool_(
             static_cast<int64_t>(std::max(options.limits.memory, 4 * options.limits.record_size))),
-        file_(std::make_shared<InputFile>(input, size, pool_)),
+        file_(std::make_shared<internal::RangedFile>(std::bind_front(&Input::ReadAt, &input), size,
+                                                     pool_)),
         text_(options.limits.record_size),
         out_(out) {}
 
@@ -194,7 +198,7 @@ class FileDecoder {
   const Limits& limits_;
   std::span<const Column> columns_;
   BoundedPool pool_;
-  std::shared_ptr<InputFile> file_;
+  std::shared_ptr<internal::RangedFile> file_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   internal::RecordText text_;

@@ -72,7 +72,7 @@ absl::Status Connection::Error(int code) const {
   int system_error = from_system ? sqlite3_system_errno(handle_) : 0;
   // SQLite tries to read a file that it could not create, which hides why it could not.
   if (system_error == ENOENT &&
-      access(std::filesystem::path(path_).parent_path().c_str(), W_OK) != 0) {
+      access((std::filesystem::path(path_).parent_path() / ".").c_str(), W_OK) != 0) {
     system_error = errno;
   }
   std::string message = fmt::format("SQLite file {}: {}", path_, sqlite3_errmsg(handle_));

@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/findings_view.h"
 #include "cli/context.h"
+#include "cli/date_range.h"
 #include "cli/options.h"
 #include "cli/table.h"
 #include "partingest/audit.h"
@@ -56,7 +57,7 @@ absl::StatusOr<ExitCode> CompareSources(Context& context) {
   const Arguments& arguments = context.arguments();
   PARTINGEST_ASSIGN_OR_RETURN(const Pipeline before, context.OpenPipeline());
   PARTINGEST_ASSIGN_OR_RETURN(const Pipeline after, context.OpenPipeline(arguments.Text("NEW")));
-  const DateRange range = {arguments.Text("--from"), arguments.Text("--to")};
+  PARTINGEST_ASSIGN_OR_RETURN(const DateRange range, RequiredRange(arguments));
   PARTINGEST_ASSIGN_OR_RETURN(const CutoverResult result,
                               CheckCutover(before, after, range, context.run_options()));
   context.console().Print(context.json() ? ToJson(result) + '\n' : DescribeCutover(result));
@@ -78,8 +79,9 @@ Command CutoverCommand() {
               kPipelineOption,
               {"NEW", Option::kText, "", "The new source's pipeline file", /*required=*/true},
               {"--from", Option::kText, "D",
-               "The first month, date or hour, in the old source's time zone", /*required=*/true},
-              {"--to", Option::kText, "D", "The last, included", /*required=*/true},
+               "The first month, date or hour, in the old source's time zone"},
+              {"--to", Option::kText, "D", "The last, included"},
+              kDateOption,
           },
       .examples = {"cutover old.json new.json --from 2026-08-01 --to 2026-08-07"},
       .run = CompareSources,

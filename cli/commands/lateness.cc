@@ -3,6 +3,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/context.h"
+#include "cli/date_range.h"
 #include "cli/options.h"
 #include "cli/table.h"
 #include "cli/text.h"
@@ -51,8 +52,8 @@ std::string DescribeLateness(const Lateness& lateness) {
 }
 
 absl::StatusOr<ExitCode> ShowLateness(Context& context) {
-  const LatenessQuery query = {.from = context.arguments().Text("--from"),
-                               .to = context.arguments().Text("--to")};
+  PARTINGEST_ASSIGN_OR_RETURN(const DateRange range, OpenEndedRange(context.arguments()));
+  const LatenessQuery query = {.from = range.from, .to = range.to};
   PARTINGEST_ASSIGN_OR_RETURN(const LedgerView view, context.OpenLedger());
   PARTINGEST_ASSIGN_OR_RETURN(const Lateness lateness,
                               MeasureLateness(view.options, *view.ledger, query));
@@ -76,6 +77,7 @@ Command LatenessCommand() {
               {"--from", Option::kText, "D",
                "The first date or partition (default: the ledger's first)"},
               {"--to", Option::kText, "D", "The last, included (default: the ledger's last)"},
+              kDateOption,
           },
       .examples = {"lateness pipeline.json", "lateness pipeline.json --from 2026-06 --to 2026-07"},
       .run = ShowLateness,

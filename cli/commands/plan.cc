@@ -5,6 +5,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/context.h"
+#include "cli/date_range.h"
 #include "cli/options.h"
 #include "cli/report_view.h"
 #include "cli/table.h"
@@ -15,19 +16,6 @@
 
 namespace partingest::cli {
 namespace {
-
-// None means the routine run.
-absl::StatusOr<std::optional<DateRange>> RangeToPlan(const Arguments& arguments) {
-  const bool from = arguments.Has("--from");
-  const bool to = arguments.Has("--to");
-  if (arguments.Has("--date")) {
-    if (from || to) return absl::InvalidArgumentError("give --date, or --from and --to, not both");
-    return DateRange{arguments.Text("--date"), arguments.Text("--date")};
-  }
-  if (from != to) return absl::InvalidArgumentError("give --from and --to together");
-  if (!from) return std::optional<DateRange>();
-  return DateRange{arguments.Text("--from"), arguments.Text("--to")};
-}
 
 std::string DescribePlan(const Plan& plan) {
   Table table({{"PARTITION"}, {"OBJECTS", Table::kRight}, {"BYTES", Table::kRight}});
@@ -58,10 +46,10 @@ std::string DescribeWork(const std::vector<WorkItem>& work) {
 
 absl::StatusOr<ExitCode> ShowPlan(Context& context) {
   PARTINGEST_ASSIGN_OR_RETURN(const std::optional<DateRange> range,
-                              RangeToPlan(context.arguments()));
+                              OptionalRange(context.arguments()));
   PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, context.OpenPipeline());
   RunOptions run = context.run_options();
-  if (context.arguments().Has("--reprocess")) run.reprocess = Reprocess::kAll;
+  run.reprocess = context.arguments().Has("--reprocess");
   PARTINGEST_ASSIGN_OR_RETURN(const Plan plan,
                               range ? pipeline.PlanBackfill(*range, run) : pipeline.PlanRun(run));
   const WorkOptions split = {.range = range,
@@ -89,9 +77,10 @@ Command PlanCommand() {
       .options =
           {
               kPipelineOption,
-              {"--date", Option::kText, "D", "One date or partition (default: the routine run)"},
-              {"--from", Option::kText, "D", "The first date or partition of a backfill"},
+              {"--from", Option::kText, "D",
+               "The first date or partition of a backfill (default: the routine run)"},
               {"--to", Option::kText, "D", "The last, included"},
+              kDateOption,
               {"--reprocess", Option::kFlag, "", "Count objects that are already loaded too"},
               {"--work-items", Option::kCount, "N",
                "At most N work items (default: one a partition)"},

@@ -7,6 +7,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/context.h"
+#include "cli/date_range.h"
 #include "cli/options.h"
 #include "cli/report_view.h"
 #include "cli/text.h"
@@ -97,11 +98,7 @@ absl::StatusOr<ExitCode> ReconcileByInventory(const Context& context, const Pipe
 
 absl::StatusOr<ExitCode> Reconcile(Context& context) {
   const Arguments& arguments = context.arguments();
-  if (arguments.Has("--from") != arguments.Has("--to")) {
-    return absl::InvalidArgumentError("give both --from and --to, or neither");
-  }
-  std::optional<DateRange> range;
-  if (arguments.Has("--from")) range = {arguments.Text("--from"), arguments.Text("--to")};
+  PARTINGEST_ASSIGN_OR_RETURN(const std::optional<DateRange> range, OptionalRange(arguments));
   PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, context.OpenPipeline());
   if (arguments.Has("--inventory")) return ReconcileByInventory(context, pipeline, range);
   PARTINGEST_ASSIGN_OR_RETURN(const Reconciliation found,
@@ -126,6 +123,7 @@ Command ReconcileCommand() {
               kPipelineOption,
               {"--from", Option::kText, "D", "The first date or partition (default: everything)"},
               {"--to", Option::kText, "D", "The last, included"},
+              kDateOption,
               {"--inventory", Option::kText, "URL", "The manifest.json of an S3 Inventory report"},
               kForceOption,
               kRequestRateOption,

@@ -12,6 +12,7 @@
 #include "cli/calendar_view.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
+#include "cli/date_range.h"
 #include "cli/options.h"
 #include "cli/table.h"
 #include "cli/text.h"
@@ -117,8 +118,9 @@ absl::StatusOr<ExitCode> ShowStatus(Context& context) {
     return absl::InvalidArgumentError("give --calendar or --table, not both");
   }
   const absl::Time now = arguments.Time("--now").value_or(absl::Now());
-  const StatusQuery query = {.from = arguments.Text("--from"),
-                             .to = arguments.Text("--to"),
+  PARTINGEST_ASSIGN_OR_RETURN(const DateRange range, OpenEndedRange(arguments));
+  const StatusQuery query = {.from = range.from,
+                             .to = range.to,
                              .changed_since = arguments.Integer("--changed-since"),
                              .now = now};
   PARTINGEST_ASSIGN_OR_RETURN(const LedgerView view, context.OpenLedger());
@@ -146,6 +148,7 @@ Command StatusCommand() {
               {"--from", Option::kText, "D",
                "The first date or partition (default: the ledger's first)"},
               {"--to", Option::kText, "D", "The last, included (default: the ledger's last)"},
+              kDateOption,
               {"--changed-since", Option::kCount, "REV", "Only partitions with a greater revision"},
               {"--calendar", Option::kFlag, "", "A character for each day (default on a terminal)"},
               {"--table", Option::kFlag, "", "A line for each partition (default elsewhere)"},

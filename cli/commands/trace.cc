@@ -23,7 +23,7 @@ std::string DescribeOrigin(const RowOrigin& origin) {
     table.AddRow({"Object", "not in this ledger"});
     return table.ToString();
   }
-  const ObjectRecord& object = *origin.object;
+  const RowOrigin::Object& object = *origin.object;
   const std::string state = origin.current() ? "current" : "superseded by " + object.version;
   table.AddRow({"Object", state + ", modified " + FormatInstant(object.modified) +
                               (object.late ? ", found late" : "")});

@@ -3,6 +3,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/findings_view.h"
 #include "cli/context.h"
+#include "cli/date_range.h"
 #include "cli/options.h"
 #include "cli/report_view.h"
 #include "partingest/audit.h"
@@ -54,7 +55,7 @@ std::string DescribeVerification(const VerifyResult& result) {
 absl::StatusOr<ExitCode> VerifyRange(Context& context) {
   const Arguments& arguments = context.arguments();
   PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, context.OpenPipeline());
-  const DateRange range = {arguments.Text("--from"), arguments.Text("--to")};
+  PARTINGEST_ASSIGN_OR_RETURN(const DateRange range, RequiredRange(arguments));
   PARTINGEST_ASSIGN_OR_RETURN(const VerifyResult result,
                               Verify(pipeline, range, context.run_options()));
   context.console().Print(context.json() ? ToJson(result) + '\n' : DescribeVerification(result));
@@ -73,8 +74,9 @@ Command VerifyCommand() {
       .options =
           {
               kPipelineOption,
-              {"--from", Option::kText, "D", "The first date or partition", /*required=*/true},
-              {"--to", Option::kText, "D", "The last, included", /*required=*/true},
+              {"--from", Option::kText, "D", "The first date or partition"},
+              {"--to", Option::kText, "D", "The last, included"},
+              kDateOption,
           },
       .examples = {"verify pipeline.json --from 2026-08-03 --to 2026-08-03"},
       .run = VerifyRange,

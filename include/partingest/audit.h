@@ -12,7 +12,6 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "partingest/ledger_records.h"
 #include "partingest/pipeline.h"
 #include "partingest/report.h"
 
@@ -20,6 +19,14 @@ namespace partingest {
 
 // Where one row of the table came from.
 struct RowOrigin {
+  struct Object {
+    std::string version;
+    int64_t size = 0;
+    absl::Time modified;
+    // First found after its partition had closed.
+    bool late = false;
+  };
+
   // The name of the pipeline that wrote it, which may be another that shares the table.
   std::string source;
   std::string partition;
@@ -28,7 +35,7 @@ struct RowOrigin {
   int64_t row = 0;
   std::optional<absl::Time> time;
   // What the ledger has for the key now, if anything. Its version may be a later one.
-  std::optional<ObjectRecord> object;
+  std::optional<Object> object;
 
   bool current() const { return object && object->version == version; }
 };

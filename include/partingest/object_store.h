@@ -50,9 +50,8 @@ struct ListPage {
 
 // A bucket, container or folder, seen from one root.
 //
-// Every method is thread-safe and makes one attempt: retries, rate limits and counting are added
-// by the wrappers in store_wrappers.h, which the pipeline applies itself. Constructing a store does
-// no I/O. See errors.h for the codes that any call may return.
+// Every method is thread-safe and makes one attempt: the pipeline adds retries, rate limits and
+// counting. Constructing a store does no I/O. See errors.h for the codes that any call may return.
 class ObjectStore {
  public:
   virtual ~ObjectStore() = default;

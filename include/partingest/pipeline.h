@@ -16,7 +16,6 @@
 #include "partingest/options.h"
 #include "partingest/report.h"
 #include "partingest/sink.h"
-#include "partingest/store_wrappers.h"
 
 namespace partingest {
 
@@ -26,8 +25,11 @@ struct DateRange {
   std::string to;
 };
 
-// Which objects are read again although the ledger has their version.
-enum class Reprocess { kNone, kWithRejects, kAll };
+// Zero means no limit.
+struct RateLimits {
+  double requests_per_second = 0;
+  double bytes_per_second = 0;
+};
 
 struct RunOptions {
   // Act as at this instant. A partition closes by the earlier of this and the clock.
@@ -36,7 +38,8 @@ struct RunOptions {
   std::stop_token stop;
   // Lets `replace` shrink a partition by more than half.
   bool force = false;
-  Reprocess reprocess = Reprocess::kNone;
+  // Reads objects again although the ledger has their version.
+  bool reprocess = false;
 
   // These keep a long run from starving others. Zero means no limit. A cap is checked before each
   // object, or before each partition under `replace`, and what it leaves unread stays open.
@@ -48,6 +51,8 @@ struct RunOptions {
   // How long Backfill waits, once it has nothing else to do, for partitions that others hold.
   absl::Duration wait = absl::InfiniteDuration();
 };
+
+struct PipelineParts;
 
 // Moves every record of a store into a table exactly once:
 //
@@ -111,14 +116,12 @@ class Pipeline {
   // With their defaults filled in.
   const PipelineOptions& options() const;
 
-  // The parts, which the library's own code reads.
-  struct Parts;
-  const Parts& parts() const { return *parts_; }
-
  private:
-  explicit Pipeline(std::shared_ptr<const Parts> parts);
+  friend struct PipelineParts;
 
-  std::shared_ptr<const Parts> parts_;
+  explicit Pipeline(std::shared_ptr<const PipelineParts> parts);
+
+  std::shared_ptr<const PipelineParts> parts_;
 };
 
 }  // namespace partingest

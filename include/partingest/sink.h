@@ -57,7 +57,7 @@ struct Row {
   std::string_view partition;
   std::string_view key;
   std::string_view version;
-  int64_t number = 0;
+  int64_t number = 0;  // In its object, from 1: the table's `_row`.
   // Only for ranking.
   absl::Time rank_time;
   int64_t commit = 0;

@@ -127,7 +127,7 @@ std::vector<std::string> IdAndTimeFields(const RecordOptions& a, const RecordOpt
   return fields;
 }
 
-absl::Status CompareEvents(const Pipeline::Parts& before, const Pipeline::Parts& after,
+absl::Status CompareEvents(const PipelineParts& before, const PipelineParts& after,
                            GroupSorter& sorter, CutoverResult& result) {
   const RowComparer comparer(before.table, after.table,
                              IdAndTimeFields(before.options.records, after.options.records));
@@ -230,8 +230,8 @@ absl::StatusOr<CutoverResult> CheckCutover(const Pipeline& old_pipeline,
                                            const RunOptions& run) {
   PARTINGEST_RETURN_IF_ERROR(CheckHasIdAndTime(old_pipeline, "old"));
   PARTINGEST_RETURN_IF_ERROR(CheckHasIdAndTime(new_pipeline, "new"));
-  const Pipeline::Parts& before = old_pipeline.parts();
-  const Pipeline::Parts& after = new_pipeline.parts();
+  const PipelineParts& before = PipelineParts::Of(old_pipeline);
+  const PipelineParts& after = PipelineParts::Of(new_pipeline);
   // The range is one of event times, so it must not be rounded to either source's partitions.
   PARTINGEST_ASSIGN_OR_RETURN(
       const Layout hours, Layout::Parse("{YYYY}/{MM}/{DD}/{HH}/", before.options.source.timezone));

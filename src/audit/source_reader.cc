@@ -74,7 +74,7 @@ class SourceReader {
   }
 
   RunContext& context_;
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   SourceVisitor& visitor_;
   ObjectReader reader_;
   ReadQueue queue_;

@@ -30,7 +30,7 @@ class Suspects {
   // The count of rightly kept rows that `row`'s origin puts it under; null if there is none.
   absl::StatusOr<int64_t*> Excuse(const Row& row);
 
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   const RowComparer& comparer_;
   VerifyResult& result_;
   GroupSorter sorter_;

@@ -39,8 +39,7 @@ absl::StatusOr<std::string> SpellAsInTable(const RecordOptions& records, std::st
   return spelled + ']';
 }
 
-absl::StatusOr<std::vector<HeldRow>> RowsWithId(const Pipeline::Parts& parts,
-                                                const std::string& id) {
+absl::StatusOr<std::vector<HeldRow>> RowsWithId(const PipelineParts& parts, const std::string& id) {
   std::vector<HeldRow> rows;
   const std::scoped_lock lock(parts.sink_mutex);
   const absl::Status read = parts.sink->Read(parts.table, {.id = id}, [&](const Row& row) {
@@ -57,7 +56,7 @@ absl::StatusOr<std::vector<HeldRow>> RowsWithId(const Pipeline::Parts& parts,
 }  // namespace
 
 absl::StatusOr<TraceResult> Trace(const Pipeline& pipeline, std::string_view id) {
-  const Pipeline::Parts& parts = pipeline.parts();
+  const PipelineParts& parts = PipelineParts::Of(pipeline);
   TraceResult result;
   PARTINGEST_ASSIGN_OR_RETURN(result.id, SpellAsInTable(parts.options.records, id));
   PARTINGEST_ASSIGN_OR_RETURN(std::vector<HeldRow> rows, RowsWithId(parts, result.id));
@@ -66,14 +65,16 @@ absl::StatusOr<TraceResult> Trace(const Pipeline& pipeline, std::string_view id)
   });
   for (const HeldRow& row : rows) {
     PARTINGEST_ASSIGN_OR_RETURN(
-        auto known, parts.ledger->FindObjects(row->source, row->partition, {&row->key, 1}));
+        const auto known, parts.ledger->FindObjects(row->source, row->partition, {&row->key, 1}));
     result.rows.push_back({.source = std::string(row->source),
                            .partition = std::string(row->partition),
                            .key = std::string(row->key),
                            .version = std::string(row->version),
                            .row = row->number,
-                           .time = row->time,
-                           .object = std::move(known.front())});
+                           .time = row->time});
+    if (const std::optional<ObjectRecord>& record = known.front()) {
+      result.rows.back().object = {record->version, record->size, record->modified, record->late};
+    }
   }
   return result;
 }

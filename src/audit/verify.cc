@@ -250,7 +250,7 @@ class Verifier final : public SourceVisitor {
   }
 
   RunContext& context_;
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   const TableSpec& table_;
   const bool merges_by_day_ = dynamic_cast<const internal::MergesByDay*>(&*parts_.sink) != nullptr;
   const std::vector<Partition> partitions_;
@@ -273,7 +273,7 @@ class Verifier final : public SourceVisitor {
 
 absl::StatusOr<VerifyResult> Verify(const Pipeline& pipeline, const DateRange& range,
                                     const RunOptions& run) {
-  const Pipeline::Parts& parts = pipeline.parts();
+  const PipelineParts& parts = PipelineParts::Of(pipeline);
   PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange ends, ResolveRange(parts.layout, range));
   PARTINGEST_RETURN_IF_ERROR(CheckSettingsAreBound(parts));
   RunContext context(parts, run);

@@ -6,6 +6,7 @@
 #include "cost/discoveries.h"
 #include "fmt/format.h"
 #include "monitor/html.h"
+#include "partingest/internal/count_text.h"
 #include "partingest/internal/span_text.h"
 
 namespace partingest::internal {
@@ -56,7 +57,7 @@ void AddGrowthTables(const std::vector<CostPrediction>& predictions, CostSheet& 
   CostTable month{.title = "A month's cost, as history grows",
                   .headings = {"When", "Flat", "Partitioned", "Inventory", "Queue"}};
   for (const CostPrediction& then : predictions) {
-    run.rows.push_back({FormatYears(then.years), GroupedNumber(then.objects),
+    run.rows.push_back({FormatYears(then.years), FormatCount(then.objects),
                         FormatAverage(then.flat.run.list_requests), FormatTaken(then.flat.run.time),
                         FormatAverage(then.partitioned.run.list_requests),
                         FormatTaken(then.partitioned.run.time),
@@ -76,7 +77,7 @@ std::vector<std::string> FindingsOf(const CostForecast& forecast) {
     findings.push_back(fmt::format(
         "With {} objects {}, the list requests of a run are {} if delivery is flat and {} if it is "
         "partitioned by {}: {} against {} a month.",
-        GroupedNumber(then->objects), FormatYears(then->years),
+        FormatCount(then->objects), FormatYears(then->years),
         FormatAverage(then->flat.run.list_requests),
         FormatAverage(then->partitioned.run.list_requests), ToString(forecast.workload.period),
         FormatDollars(then->flat.month.dollars), FormatDollars(then->partitioned.month.dollars)));
@@ -96,15 +97,15 @@ std::vector<std::string> FindingsOf(const CostForecast& forecast) {
 std::vector<std::string> AssumptionsOf(const Workload& workload, const Prices& prices) {
   std::vector<std::string> assumptions = {
       fmt::format("Objects: {} from {} of history, and {} more each {}, kept {}.",
-                  GroupedNumber(workload.objects), FormatSpan(workload.history),
+                  FormatCount(workload.objects), FormatSpan(workload.history),
                   FormatAverage(workload.objects_per_period), ToString(workload.period),
                   workload.retention ? "for " + FormatSpan(*workload.retention) : "for ever"),
       fmt::format("Runs: every {}; lateness {}; sweep {}; prefixes in a partition {}.",
                   FormatTaken(workload.interval), FormatSpan(workload.lateness), workload.sweep,
-                  GroupedNumber(workload.prefixes)),
+                  FormatCount(workload.prefixes)),
       fmt::format("Store: {} keys a page; {} a request; at most {} at once{}.",
-                  GroupedNumber(workload.page_size), FormatTaken(workload.latency),
-                  workload.requests, workload.seeks ? "" : ", but one for each prefix"),
+                  FormatCount(workload.page_size), FormatTaken(workload.latency), workload.requests,
+                  workload.seeks ? "" : ", but one for each prefix"),
       fmt::format("An inventory comes every {0}. Beside a queue, a {1} run every {0} finds what "
                   "lost events named.",
                   FormatTaken(workload.audit_interval),
@@ -130,12 +131,12 @@ CostSheet DescribeCost(const CostForecast& forecast) {
 }
 
 std::string FormatYears(int years) {
-  return years == 0 ? "now" : fmt::format("in {} year{}", years, years == 1 ? "" : "s");
+  return years == 0 ? "now" : "in " + FormatCount(years, "year");
 }
 
 std::string FormatAverage(double average) {
   if (average < 9.95 || average > 1e18) return fmt::format("{:.2g}", average);
-  return GroupedNumber(std::llround(average));
+  return FormatCount(std::llround(average));
 }
 
 std::string FormatDollars(double dollars) {

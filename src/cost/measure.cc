@@ -6,6 +6,7 @@
 #include "fmt/format.h"
 #include "partingest/cost.h"
 #include "partingest/internal/cost_sheet.h"
+#include "partingest/internal/count_text.h"
 #include "partingest/monitor.h"
 #include "pipeline/run_context.h"
 #include "pipeline/selection.h"
@@ -196,7 +197,7 @@ class WorkloadMeter {
                                      absl::FDivDuration(workload_.history, period()));
     workload_.doubts["objects"] = fmt::format(
         "Nothing is loaded yet, so the counts are scaled up from a sample of {} in the store{}.",
-        samples == 1 ? "1 partition" : fmt::format("{} partitions", samples),
+        FormatCount(samples, "partition"),
         whole ? "" : ", and are too low because their listings stopped early");
     return absl::OkStatus();
   }
@@ -251,7 +252,7 @@ class WorkloadMeter {
   }
 
   RunContext& context_;
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   const Layout& layout_;
   SourceBounds bounds_;
   Workload workload_;
@@ -264,7 +265,7 @@ class WorkloadMeter {
 }  // namespace
 
 absl::StatusOr<Workload> MeasureWorkload(const Pipeline& pipeline, const RunOptions& run) {
-  RunContext context(pipeline.parts(), run);
+  RunContext context(PipelineParts::Of(pipeline), run);
   return WorkloadMeter(context).Measure();
 }
 

@@ -16,14 +16,16 @@ absl::StatusOr<InventoryReconciliation> ReconcileInventory(const Pipeline& pipel
   }
   std::optional<PartitionRange> partitions;
   if (range) {
-    PARTINGEST_ASSIGN_OR_RETURN(partitions, ResolveRange(pipeline.parts().layout, *range));
+    PARTINGEST_ASSIGN_OR_RETURN(partitions,
+                                ResolveRange(PipelineParts::Of(pipeline).layout, *range));
   }
   InventoryReconciliation result;
-  PARTINGEST_ASSIGN_OR_RETURN(
-      result.found.report,
-      Execute(pipeline.parts(), run, "reconcile", [&](RunContext& context, Worker& worker) {
-        return InventoryRun(context, worker, inventory, partitions, result);
-      }));
+  PARTINGEST_ASSIGN_OR_RETURN(result.found.report,
+                              Execute(PipelineParts::Of(pipeline), run, "reconcile",
+                                      [&](RunContext& context, Worker& worker) {
+                                        return InventoryRun(context, worker, inventory, partitions,
+                                                            result);
+                                      }));
   return result;
 }
 

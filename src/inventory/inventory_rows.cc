@@ -100,7 +100,7 @@ PipelineOptions OptionsForInventory(const Limits& limits, const InventoryManifes
 
 }  // namespace
 
-absl::Status ReadInventoryRows(const Pipeline::Parts& parts, ObjectStore& store,
+absl::Status ReadInventoryRows(const PipelineParts& parts, ObjectStore& store,
                                const std::string& manifest_key, const InventoryManifest& manifest,
                                InventoryVisitor visit) {
   const PipelineOptions options = OptionsForInventory(parts.options.limits, manifest);

@@ -15,7 +15,7 @@ using InventoryVisitor =
 
 // Streams the current objects of a report: no earlier version and no delete marker. A file's MD5 is
 // known only at its end, so believe nothing until this has returned OK. `store` fills every read.
-absl::Status ReadInventoryRows(const Pipeline::Parts& parts, ObjectStore& store,
+absl::Status ReadInventoryRows(const PipelineParts& parts, ObjectStore& store,
                                const std::string& manifest_key, const InventoryManifest& manifest,
                                InventoryVisitor visit);
 

@@ -165,9 +165,8 @@ class InventoryReconciler {
 
   absl::Status JudgePage() {
     if (page_.empty()) return absl::OkStatus();
-    PARTINGEST_ASSIGN_OR_RETURN(
-        std::vector<Candidate> candidates,
-        Judge(context_, {.label = label_}, page_, context_.run().reprocess));
+    PARTINGEST_ASSIGN_OR_RETURN(std::vector<Candidate> candidates,
+                                Judge(context_, {.label = label_}, page_, context_.reprocess()));
     page_.clear();
     has_news_.emplace(label_, false);
     Report standing;
@@ -197,7 +196,7 @@ class InventoryReconciler {
       if (!current[i]) continue;
       const auto& [label, candidate] = suspects_[i];
       if (candidate.known && candidate.known->version == current[i]->version &&
-          context_.run().reprocess == Reprocess::kNone) {
+          context_.reprocess() == Reprocess::kNone) {
         CountKnown(*candidate.known, standing);
       } else {
         has_news_[label] = true;
@@ -264,7 +263,7 @@ class InventoryReconciler {
   }
 
   RunContext& context_;
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   const std::optional<PartitionRange> range_;
   const SourceBounds bounds_;
   InventoryReconciliation& result_;

@@ -41,6 +41,7 @@ void Describe(PartitionSummary& summary, auto field) {
   field("refusal", summary.refusal);
   field("manifest_inputs", summary.manifest.inputs);
   field("manifest_versions", summary.manifest.versions);
+  field("manifest_seen_at", summary.manifest.seen_at);
   field("manifest_waiting", summary.manifest.waiting);
   field("manifest_overdue", summary.manifest.overdue);
   field("manifest_mismatches", summary.manifest.mismatches);

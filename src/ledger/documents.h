@@ -31,6 +31,8 @@ struct ManifestState {
   // manifests' versions alone.
   uint64_t inputs = 0;
   uint64_t versions = 0;
+  // The real time by which those versions had been seen.
+  std::optional<absl::Time> seen_at;
   // An entry is not loaded yet; and the clock had closed the partition.
   bool waiting = false;
   bool overdue = false;
@@ -79,7 +81,7 @@ struct PartitionSummary {
   std::optional<absl::Time> listed_at;
   std::optional<absl::Time> changed_at;
 
-  // Pipeline::Parts::scope when it was last leased.
+  // PipelineParts::scope when it was last leased.
   uint64_t scope = 0;
   // A listing closed it and nothing has turned up since; and whether one ever did.
   bool closed = false;

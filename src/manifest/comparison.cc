@@ -16,6 +16,7 @@
 #include "manifest/manifest_file.h"
 #include "partingest/errors.h"
 #include "reading/ranged_bytes.h"
+#include "settings/urls.h"
 #include "sorting/group_sorter.h"
 
 namespace partingest {
@@ -334,7 +335,7 @@ class ManifestComparison {
 
   Session& session_;
   RunContext& context_;
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   const Partition& partition_;
   const PartitionSummary& summary_;
   const ManifestState& before_;

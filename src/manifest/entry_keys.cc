@@ -55,16 +55,4 @@ std::optional<std::string> EntryKeys::KeyOf(std::string_view name, std::string_v
   return WithoutDots(location.substr(root_.size()));
 }
 
-std::string WithoutCredentials(std::string_view name) {
-  const size_t slashes = name.find("://");
-  if (slashes == std::string_view::npos) return std::string(name);
-  std::string_view rest = name.substr(slashes + 3);
-  rest = rest.substr(0, rest.find('?'));
-  // A password may hold a '/' that nobody encoded, as secret keys often do.
-  const std::string_view host = rest.substr(0, rest.find('/'));
-  const bool open_password = host.find(':') != host.npos && host.find('@') == host.npos;
-  rest.remove_prefix((open_password ? rest.find('@') : host.rfind('@')) + 1);
-  return std::string(name.substr(0, slashes + 3)).append(rest);
-}
-
 }  // namespace partingest

@@ -20,7 +20,4 @@ class EntryKeys {
   std::string root_;
 };
 
-// `name` without what a URL may hold of credentials: its user and its query.
-std::string WithoutCredentials(std::string_view name);
-
 }  // namespace partingest

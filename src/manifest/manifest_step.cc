@@ -51,7 +51,7 @@ absl::StatusOr<FoundManifests> FindManifests(RunContext& context, const Partitio
                                              const Pass::Ending& ending) {
   // A listing counts a manifest as ignored, so this one met none.
   if (ending.listed.whole && ending.listed.ignored == 0) return FoundManifests();
-  const Pipeline::Parts& parts = context.parts();
+  const PipelineParts& parts = context.parts();
   const std::string& name = parts.options.source.manifest;
   FoundManifests found;
   std::set<std::string> folders;
@@ -109,6 +109,7 @@ absl::StatusOr<ManifestState> CurrentManifestState(Session& session, const Parti
       ManifestState after,
       CompareWithManifests(session, partition, manifests, facts.summary, overdue, inputs));
   after.versions = versions;
+  after.seen_at = versions == before.versions ? before.seen_at : session.context.clock().Now();
   after.overdue = overdue;
   for (const ManifestMismatch& mismatch : after.mismatches) {
     session.context.Log(LogEvent::kWarning, "manifest_mismatch",
@@ -125,8 +126,8 @@ uint64_t VersionsOfManifests(std::span<const ObjectInfo> manifests) {
   return versions;
 }
 
-absl::Status CheckManifests(Session& session, PartitionWriter& writer, const PartitionTask& task,
-                            const Pass::Ending& ending) {
+absl::StatusOr<bool> CheckManifests(Session& session, PartitionWriter& writer,
+                                    const PartitionTask& task, const Pass::Ending& ending) {
   RunContext& context = session.context;
   const SourceOptions& source = context.options().source;
   const bool overdue = context.began() >= task.partition.end + source.lateness;
@@ -134,6 +135,7 @@ absl::Status CheckManifests(Session& session, PartitionWriter& writer, const Par
 
   PartitionSummary summary = writer.facts().summary;
   bool closes = false;
+  bool list_again = false;
   if (found.manifests.empty()) {
     // A failure stands even after its manifest is gone, until a person accepts that.
     const bool dismissed = !summary.manifest.dismissed.empty();
@@ -146,10 +148,15 @@ absl::Status CheckManifests(Session& session, PartitionWriter& writer, const Par
     const bool agrees = !summary.manifest.waiting && summary.manifest.mismatches.empty();
     if (!agrees) summary.closed = false;
     closes = agrees && !found.lacking_beside_data && (overdue || !found.lacking);
+    // An object can be overwritten behind a listing, just before its manifest is written.
+    const bool first_seen = summary.manifest.versions != writer.facts().summary.manifest.versions;
+    list_again = closes && first_seen && ending.may_close && !summary.closed;
+    closes = closes && !first_seen && summary.manifest.seen_at <= ending.listed.began;
   }
   if (closes && ending.may_close) summary.closed = summary.had_closed = true;
   summary.had_completed = summary.had_completed || summary.state() == PartitionState::kComplete;
-  return writer.Record({}, summary);
+  PARTINGEST_RETURN_IF_ERROR(writer.Record({}, summary));
+  return list_again;
 }
 
 }  // namespace partingest

@@ -8,6 +8,7 @@
 #include "fmt/ranges.h"
 #include "nlohmann/json.hpp"
 #include "partingest/internal/status.h"
+#include "pipeline/report_counts.h"
 
 namespace partingest {
 namespace {
@@ -86,7 +87,7 @@ std::string EncodeRun(const RunRecord& run) {
                          {"elapsed", absl::ToInt64Microseconds(run.report.elapsed)},
                          {"outcome", ToString(run.outcome)}};
   if (!run.error.empty()) json["error"] = run.error;
-  for (const auto& [name, count] : kRunCounts) {
+  for (const auto& [name, count] : kReportCounts) {
     if (run.report.*count != 0) json[name] = run.report.*count;
   }
   return HistoryLine(json);
@@ -104,7 +105,8 @@ absl::StatusOr<RunRecord> DecodeRun(const std::string& line) {
       if (json.at("outcome").get<std::string>() == ToString(outcome)) run.outcome = outcome;
     }
     run.error = json.value("error", "");
-    for (const auto& [name, count] : kRunCounts) run.report.*count = json.value(name, int64_t{0});
+    for (const auto& [name, count] : kReportCounts)
+      run.report.*count = json.value(name, int64_t{0});
   } catch (const nlohmann::json::exception& error) {
     return DamagedHistory(error);
   }

@@ -6,6 +6,7 @@
 #include "fmt/format.h"
 #include "inspect/days.h"
 #include "monitor/page_style.h"
+#include "partingest/internal/count_text.h"
 #include "records/text.h"
 #include "simdjson.h"
 
@@ -15,8 +16,8 @@ namespace {
 // The longest key that the cloud stores allow.
 constexpr size_t kLongestHtmlText = 1024;
 
-constexpr std::array<std::string_view, 12> kMonthNames = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
-                                                          "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+constexpr std::array<std::string_view, 12> kMonthLabels = {
+    "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
 
 std::string SvgText(double x, double y, std::string_view anchor, std::string_view text) {
   return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor,
@@ -61,7 +62,7 @@ std::string MonthsCalendar(std::span<const DayStatus> months) {
   std::string body;
   for (int64_t month = 0; month < 12; ++month) {
     body += SvgText(static_cast<double>(kCalendarLeft + month * kPitch + kMiddle), 12, "middle",
-                    kMonthNames[month]);
+                    kMonthLabels[month]);
   }
   for (int64_t row = 0; row < years; ++row) {
     body += SvgText(0, static_cast<double>(kCalendarTop + row * kPitch + kMiddle + 4), "start",
@@ -92,7 +93,7 @@ std::string WeeksCalendar(std::span<const DayStatus> days) {
     const absl::CivilDay date = absl::CivilDay(1, 1, 1) + number;
     // The first month is named only if its name ends before the next begins.
     if (date.day() == 1 || (&day == &days.front() && date.day() < 15)) {
-      body += SvgText(static_cast<double>(x), 12, "start", kMonthNames[date.month() - 1]);
+      body += SvgText(static_cast<double>(x), 12, "start", kMonthLabels[date.month() - 1]);
     }
     body += CalendarCell(day, x, kCalendarTop + number % 7 * pitch, pitch - 3);
   }
@@ -128,11 +129,6 @@ std::string HtmlText(std::string_view text) {
   return shown.size() < text.size() ? html + "&#8230;" : html;
 }
 
-std::string GroupedNumber(int64_t number) {
-  if (number < 1000) return std::to_string(number);
-  return fmt::format("{},{:03}", GroupedNumber(number / 1000), number % 1000);
-}
-
 std::string ShortNumber(int64_t number) {
   if (number < 1000) return std::to_string(number);
   constexpr std::string_view kSuffixes = "kMGTPE";
@@ -144,10 +140,10 @@ std::string ShortNumber(int64_t number) {
 
 std::string DescribeDay(const DayStatus& day) {
   std::string text = fmt::format("{}: {}; records {}, objects {}", day.date, ToString(day.state),
-                                 GroupedNumber(day.records), GroupedNumber(day.objects));
-  if (day.objects_late > 0) text += ", late " + GroupedNumber(day.objects_late);
-  if (day.objects_failed > 0) text += ", failed " + GroupedNumber(day.objects_failed);
-  if (day.flag == DayFlag::kLow) text += "; usual records " + GroupedNumber(day.usual_records);
+                                 FormatCount(day.records), FormatCount(day.objects));
+  if (day.objects_late > 0) text += ", late " + FormatCount(day.objects_late);
+  if (day.objects_failed > 0) text += ", failed " + FormatCount(day.objects_failed);
+  if (day.flag == DayFlag::kLow) text += "; usual records " + FormatCount(day.usual_records);
   return text;
 }
 

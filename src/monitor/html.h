@@ -16,8 +16,7 @@ namespace partingest {
 // characters, and the high bytes of text that is not UTF-8, show as \xNN.
 std::string HtmlText(std::string_view text);
 
-// "1,234,567", and "1.2M".
-std::string GroupedNumber(int64_t number);
+// "1.2M".
 std::string ShortNumber(int64_t number);
 
 // A line of text about a day, for a tooltip or a table.

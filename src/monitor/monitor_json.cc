@@ -1,6 +1,7 @@
 #include "base/json_output.h"
 #include "monitor/history.h"
 #include "partingest/monitor.h"
+#include "pipeline/report_counts.h"
 
 namespace partingest {
 
@@ -8,7 +9,7 @@ std::string ToJson(const RunHistory& history) {
   JsonOutput runs = JsonOutput::array();
   for (const RunRecord& run : history.runs) {
     JsonOutput report = {{"elapsed_seconds", SecondsJson(run.report.elapsed)}};
-    for (const auto& [name, count] : kRunCounts) report[name] = run.report.*count;
+    for (const auto& [name, count] : kReportCounts) report[name] = run.report.*count;
     runs.push_back({{"number", run.number},
                     {"kind", run.kind},
                     {"started", TimeJson(run.started)},

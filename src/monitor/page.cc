@@ -6,6 +6,7 @@
 #include "fmt/format.h"
 #include "monitor/history.h"
 #include "monitor/html.h"
+#include "partingest/internal/count_text.h"
 #include "partingest/internal/span_text.h"
 #include "partingest/internal/status.h"
 #include "partingest/layout.h"
@@ -47,7 +48,7 @@ std::string Headlines(const PipelineStatus& status, absl::Time now) {
   const auto sum = [&](int64_t PartitionStatus::* count) {
     int64_t total = 0;
     for (const PartitionStatus& partition : status.partitions) total += partition.*count;
-    return GroupedNumber(total);
+    return FormatCount(total);
   };
   const Freshness& freshness = status.freshness;
   return "<dl>" + tile("Complete through", freshness.complete_through) +
@@ -97,7 +98,7 @@ std::string LatenessSection(const Lateness& lateness) {
                     .style = bucket.up_to <= lateness.window ? "complete" : "flagged",
                     .label = label,
                     .tooltip = fmt::format("{}{}: {}", last ? "" : "up to ", label,
-                                           GroupedNumber(bucket.objects))});
+                                           FormatCount(bucket.objects))});
     // An empty bucket is no warning.
     if (bucket.objects == 0) bars.back().style = "complete";
     above = bucket.up_to;
@@ -128,15 +129,15 @@ std::string CostSection(RunHistory history) {
                     .label = fmt::format("#{}", run.number),
                     .tooltip = fmt::format("#{} {}, {}: {}; list requests {}, keys {}", run.number,
                                            run.kind, UtcMinute(run.started), ToString(run.outcome),
-                                           GroupedNumber(run.report.list_requests),
-                                           GroupedNumber(run.report.keys_listed))});
+                                           FormatCount(run.report.list_requests),
+                                           FormatCount(run.report.keys_listed))});
   }
   const RunRecord& latest = history.runs.back();
   const std::string summary = fmt::format(
       "List requests in each run since {}; a run that ended in an error is red. The latest made {} "
       "and saw {} keys.",
-      UtcMinute(history.runs.front().started), GroupedNumber(latest.report.list_requests),
-      GroupedNumber(latest.report.keys_listed));
+      UtcMinute(history.runs.front().started), FormatCount(latest.report.list_requests),
+      FormatCount(latest.report.keys_listed));
   return PageSection(
       "cost", "Listing cost", summary,
       BarChart(bars, {.title = "List requests per run", .width = kHalfChart, .label_width = 56}));

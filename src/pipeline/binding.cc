@@ -19,7 +19,7 @@ constexpr std::string_view kResetAdvice =
     "adding no duplicates";
 
 // What the pipeline's settings would bind, on top of the columns that are bound already.
-BindingNote Wanted(const Pipeline::Parts& parts, const BindingNote& bound) {
+BindingNote Wanted(const PipelineParts& parts, const BindingNote& bound) {
   BindingNote wanted{.table = parts.table.name,
                      .id = parts.options.records.id,
                      .mode = std::string(ToString(parts.table.mode)),
@@ -57,13 +57,13 @@ absl::Status CheckSettings(const BindingNote& bound, const BindingNote& wanted) 
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> OpenTable(const Pipeline::Parts& parts, bool create) {
+absl::StatusOr<std::string> OpenTable(const PipelineParts& parts, bool create) {
   const std::scoped_lock lock(parts.sink_mutex);
   return parts.sink->Open(parts.table, create);
 }
 
 // Opens the table that the ledger is bound to, and no other.
-absl::StatusOr<std::string> OpenBoundTable(const Pipeline::Parts& parts, const BindingNote& bound) {
+absl::StatusOr<std::string> OpenBoundTable(const PipelineParts& parts, const BindingNote& bound) {
   PARTINGEST_RETURN_IF_ERROR(CheckSettings(bound, Wanted(parts, bound)));
   absl::StatusOr<std::string> identity = OpenTable(parts, /*create=*/false);
   if (identity.ok() ? *identity == bound.identity : !absl::IsNotFound(identity.status())) {
@@ -76,7 +76,7 @@ absl::StatusOr<std::string> OpenBoundTable(const Pipeline::Parts& parts, const B
       identity.ok() ? "is another one" : "is missing", kResetAdvice));
 }
 
-absl::StatusOr<bool> MayHaveLoadedRows(const Pipeline::Parts& parts, const BindingNote& bound) {
+absl::StatusOr<bool> MayHaveLoadedRows(const PipelineParts& parts, const BindingNote& bound) {
   if (bound.had_rows) return true;
   PARTINGEST_ASSIGN_OR_RETURN(const auto partitions, parts.view().Partitions({}));
   return std::ranges::any_of(partitions, [](const PartitionFacts& partition) {
@@ -84,7 +84,7 @@ absl::StatusOr<bool> MayHaveLoadedRows(const Pipeline::Parts& parts, const Bindi
   });
 }
 
-absl::Status CheckLatestCommits(const Pipeline::Parts& parts) {
+absl::Status CheckLatestCommits(const PipelineParts& parts) {
   PARTINGEST_ASSIGN_OR_RETURN(
       const auto latest,
       parts.ledger->ListPartitions(parts.options.name,
@@ -97,7 +97,7 @@ absl::Status CheckLatestCommits(const Pipeline::Parts& parts) {
 
 }  // namespace
 
-absl::StatusOr<bool> BindTable(const Pipeline::Parts& parts) {
+absl::StatusOr<bool> BindTable(const PipelineParts& parts) {
   while (true) {
     PARTINGEST_ASSIGN_OR_RETURN(Note note, parts.view().ReadNote<BindingNote>());
     const bool bound = !note.stored.empty();
@@ -122,13 +122,13 @@ absl::StatusOr<bool> BindTable(const Pipeline::Parts& parts) {
   }
 }
 
-absl::Status CheckSettingsAreBound(const Pipeline::Parts& parts) {
+absl::Status CheckSettingsAreBound(const PipelineParts& parts) {
   PARTINGEST_ASSIGN_OR_RETURN(const Note note, parts.view().ReadNote<BindingNote>());
   if (note.stored.empty()) return absl::OkStatus();
   return CheckSettings(note.document, Wanted(parts, note.document));
 }
 
-absl::Status RebindTable(const Pipeline::Parts& parts) {
+absl::Status RebindTable(const PipelineParts& parts) {
   PARTINGEST_ASSIGN_OR_RETURN(const Note note, parts.view().ReadNote<BindingNote>());
   const BindingNote& bound = note.document;
   // First, so that a refusal by the sink loses nothing.
@@ -144,7 +144,7 @@ absl::Status RebindTable(const Pipeline::Parts& parts) {
   return parts.view().WriteNote(fresh).status();
 }
 
-absl::StatusOr<int64_t> ReadMark(const Pipeline::Parts& parts, const PartitionRecord& partition) {
+absl::StatusOr<int64_t> ReadMark(const PipelineParts& parts, const PartitionRecord& partition) {
   const std::scoped_lock lock(parts.sink_mutex);
   PARTINGEST_ASSIGN_OR_RETURN(const int64_t mark,
                               parts.sink->Mark(parts.table, parts.options.name, partition.label));

@@ -11,16 +11,16 @@ namespace partingest {
 // Opens the table and checks that the settings, the ledger and the table agree, binding them on
 // first use. A contradiction is kFailedPrecondition and names the way out. Returns whether the sink
 // keeps marks.
-absl::StatusOr<bool> BindTable(const Pipeline::Parts& parts);
+absl::StatusOr<bool> BindTable(const PipelineParts& parts);
 
 // Only the part of that which compares the settings with the ledger. It writes nothing.
-absl::Status CheckSettingsAreBound(const Pipeline::Parts& parts);
+absl::Status CheckSettingsAreBound(const PipelineParts& parts);
 
 // Pipeline::Reset.
-absl::Status RebindTable(const Pipeline::Parts& parts);
+absl::Status RebindTable(const PipelineParts& parts);
 
 // The sink's mark for a partition. kFailedPrecondition if the table lacks a commit that the ledger
 // has settled.
-absl::StatusOr<int64_t> ReadMark(const Pipeline::Parts& parts, const PartitionRecord& partition);
+absl::StatusOr<int64_t> ReadMark(const PipelineParts& parts, const PartitionRecord& partition);
 
 }  // namespace partingest

@@ -43,7 +43,7 @@ absl::Time RankTime(const Candidate& candidate, absl::Time modified) {
 absl::StatusOr<std::vector<Candidate>> Judge(const RunContext& context, const Partition& partition,
                                              std::span<const ObjectInfo> page,
                                              Reprocess reprocess) {
-  const Pipeline::Parts& parts = context.parts();
+  const PipelineParts& parts = context.parts();
   PARTINGEST_RETURN_IF_ERROR(context.CheckStop());
   std::vector<std::string_view> keys;
   keys.reserve(page.size());

@@ -11,7 +11,7 @@
 namespace partingest {
 namespace {
 
-absl::StatusOr<std::optional<ObjectRecord>> FindFailed(const Pipeline::Parts& parts,
+absl::StatusOr<std::optional<ObjectRecord>> FindFailed(const PipelineParts& parts,
                                                        const std::string& partition,
                                                        std::string_view key) {
   PARTINGEST_ASSIGN_OR_RETURN(
@@ -21,8 +21,7 @@ absl::StatusOr<std::optional<ObjectRecord>> FindFailed(const Pipeline::Parts& pa
 }
 
 // By the ledger and not the layout, which may have changed since the object failed.
-absl::StatusOr<std::string> PartitionOfFailure(const Pipeline::Parts& parts,
-                                               const std::string& key) {
+absl::StatusOr<std::string> PartitionOfFailure(const PipelineParts& parts, const std::string& key) {
   PARTINGEST_ASSIGN_OR_RETURN(const auto unfinished, parts.view().Partitions({.unfinished = true}));
   for (const PartitionFacts& facts : unfinished) {
     const std::string& label = facts.record.label;
@@ -41,7 +40,7 @@ absl::StatusOr<std::string> PartitionOfFailure(const Pipeline::Parts& parts,
 
 }  // namespace
 
-absl::Status DismissFailure(const Pipeline::Parts& parts, const std::string& key) {
+absl::Status DismissFailure(const PipelineParts& parts, const std::string& key) {
   PARTINGEST_ASSIGN_OR_RETURN(const std::string partition, PartitionOfFailure(parts, key));
   PARTINGEST_ASSIGN_OR_RETURN(const bool marks, BindTable(parts));
   RunContext context(parts, {});

@@ -7,6 +7,6 @@
 namespace partingest {
 
 // Pipeline::Dismiss.
-absl::Status DismissFailure(const Pipeline::Parts& parts, const std::string& key);
+absl::Status DismissFailure(const PipelineParts& parts, const std::string& key);
 
 }  // namespace partingest

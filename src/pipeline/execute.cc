@@ -17,7 +17,7 @@ absl::Status CheckRunOptions(const RunOptions& run) {
   if (run.wait < absl::ZeroDuration()) {
     return absl::InvalidArgumentError("the wait cannot be negative");
   }
-  if (run.reprocess != Reprocess::kNone && (run.max_objects > 0 || run.max_bytes > 0)) {
+  if (run.reprocess && (run.max_objects > 0 || run.max_bytes > 0)) {
     return absl::InvalidArgumentError(
         "reprocessing cannot be capped, because every run would read the same objects first: give "
         "a shorter range or a rate limit");
@@ -44,10 +44,10 @@ void AddToHistory(RunContext& context, std::string_view kind, const Report& repo
 
 }  // namespace
 
-absl::StatusOr<Report> Execute(const Pipeline::Parts& parts, const RunOptions& run,
-                               std::string_view kind, RunBody body) {
+absl::StatusOr<Report> Execute(const PipelineParts& parts, const RunOptions& run,
+                               std::string_view kind, RunBody body, Reprocess scope) {
   PARTINGEST_RETURN_IF_ERROR(CheckRunOptions(run));
-  RunContext context(parts, run);
+  RunContext context(parts, run, scope);
   context.Log(LogEvent::kInfo, "run_started", {{"kind", std::string(kind)}});
   const absl::Status status = BindAndLoad(context, body);
   Report report = context.report();
@@ -68,7 +68,7 @@ absl::StatusOr<Report> Execute(const Pipeline::Parts& parts, const RunOptions& r
   return report;
 }
 
-absl::StatusOr<Plan> Rehearse(const Pipeline::Parts& parts, const RunOptions& run, RunBody body) {
+absl::StatusOr<Plan> Rehearse(const PipelineParts& parts, const RunOptions& run, RunBody body) {
   PARTINGEST_RETURN_IF_ERROR(CheckRunOptions(run));
   RunContext context(parts, run);
   PlanningWorker worker(context);

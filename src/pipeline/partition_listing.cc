@@ -47,7 +47,7 @@ class Sifter {
 
  private:
   RunContext& context_;
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   const Partition& partition_;
   const PageVisitor visit_;
   MarkerTally markers_;

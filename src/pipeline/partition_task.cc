@@ -28,7 +28,7 @@ absl::StatusOr<bool> RunPasses(Session& session, PartitionWriter& writer, const 
   }
   const bool rebuilds = context.parts().table.mode == Mode::kReplace;
   const Listing live = LiveListing(context, task.partition);
-  Reprocess reprocess = turn ? turn->reprocess : context.run().reprocess;
+  Reprocess reprocess = turn ? turn->reprocess : context.reprocess();
   Report done{.partitions_listed = 1};
   Report standing;
   const absl::Cleanup count = [&] {
@@ -54,19 +54,20 @@ absl::StatusOr<bool> RunPasses(Session& session, PartitionWriter& writer, const 
     AddToReport(pass->done(), done);
 
     if (!status.ok()) {
-      if (setup.last || !writer.commit_dropped() || !IsTransient(status)) return status;
+      if (setup.last || !writer.TakeCommitDropped() || !IsTransient(status)) return status;
       context.clock().SleepFor(kCommitRetryDelay * (1 << number), context.stop());
       continue;
     }
     if (context.capped()) return false;
-    // Where a listing is a scan of all history, the next run's serves for the markers.
-    const bool confirm = pass->saw_markers() && !context.parts().layout.NeedsFullScan();
-    if (setup.last || !(pass->moved() || confirm)) {
-      if (pass->ending()) {
-        PARTINGEST_RETURN_IF_ERROR(CheckManifests(session, writer, task, *pass->ending()));
-      }
-      return true;
+    bool confirm = pass->saw_markers();
+    if (pass->ending()) {
+      PARTINGEST_ASSIGN_OR_RETURN(const bool saw_manifests,
+                                  CheckManifests(session, writer, task, *pass->ending()));
+      confirm = confirm || saw_manifests;
     }
+    // Where a listing is a scan of all history, the next run's serves to confirm.
+    confirm = confirm && !context.parts().layout.NeedsFullScan();
+    if (setup.last || !(pass->moved() || confirm)) return true;
     if (!rebuilds || !pass->moved()) reprocess = Reprocess::kNone;
   }
 }
@@ -118,7 +119,7 @@ absl::StatusOr<Survey> SurveyPartition(RunContext& context, const PartitionTask&
   PARTINGEST_RETURN_IF_ERROR(listing([&](std::span<const ObjectInfo> page) -> absl::Status {
                                PARTINGEST_ASSIGN_OR_RETURN(
                                    const std::vector<Candidate> candidates,
-                                   Judge(context, task.partition, page, context.run().reprocess));
+                                   Judge(context, task.partition, page, context.reprocess()));
                                for (const Candidate& candidate : candidates) survey.Add(candidate);
                                return absl::OkStatus();
                              }).status());

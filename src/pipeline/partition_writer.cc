@@ -137,7 +137,6 @@ absl::Status PartitionWriter::Intend() {
 }
 
 absl::Status PartitionWriter::Flush(PartitionSummary summary) {
-  commit_dropped_ = false;
   if (objects_.empty()) {
     update_bytes_ = 0;
     return Record(std::exchange(update_.objects, {}), summary);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pipeline/session.h"
@@ -47,9 +48,9 @@ class PartitionWriter {
   // place of all earlier ones. Without any, it only writes to the ledger.
   absl::Status Flush(PartitionSummary summary);
 
-  // Whether the last Flush failed at the sink and is known to be undone, so that the partition can
-  // be listed again.
-  bool commit_dropped() const { return commit_dropped_; }
+  // Whether a Flush has just failed at the sink and is known to be undone, so that the partition
+  // can be listed again. True only once: after a later failure the writer may still hold objects.
+  bool TakeCommitDropped() { return std::exchange(commit_dropped_, false); }
 
   // Forgets what was added.
   absl::Status Discard();
@@ -73,7 +74,7 @@ class PartitionWriter {
   void Clear();
 
   Session& session_;
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   const Lease lease_;
   PartitionFacts facts_;
 

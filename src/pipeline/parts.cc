@@ -73,7 +73,7 @@ MemoryShares::MemoryShares(const Limits& limits)
                       size_t{8} << 20)),
       listing(limits.memory / 64) {}
 
-Pipeline::Parts::Parts(PipelineOptions resolved, Layout parsed, Host given)
+PipelineParts::PipelineParts(PipelineOptions resolved, Layout parsed, Host given)
     : options(std::move(resolved)),
       layout(std::move(parsed)),
       filter(layout, options.source),

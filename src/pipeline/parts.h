@@ -25,9 +25,11 @@ struct MemoryShares {
 };
 
 // What a Pipeline is made of. Immutable but for the mutex.
-struct Pipeline::Parts {
+struct PipelineParts {
   // `resolved` has been through ResolveOptions, and `given` has a clock.
-  Parts(PipelineOptions resolved, Layout parsed, Host given);
+  PipelineParts(PipelineOptions resolved, Layout parsed, Host given);
+
+  static const PipelineParts& Of(const Pipeline& pipeline) { return *pipeline.parts_; }
 
   LedgerView view() const { return {*ledger, options.name}; }
 

@@ -24,14 +24,15 @@ absl::StatusOr<Pipeline> Pipeline::Create(PipelineOptions options,
                               Layout::Parse(options.source.layout, options.source.timezone));
   PARTINGEST_RETURN_IF_ERROR(ObjectDecoder::Create(options, host.formats).status());
   if (host.clock == nullptr) host.clock = NewSystemClock();
-  auto parts = std::make_shared<Parts>(std::move(options), std::move(layout), std::move(host));
+  auto parts =
+      std::make_shared<PipelineParts>(std::move(options), std::move(layout), std::move(host));
   parts->store = WithChecks(std::move(store));
   parts->ledger = std::move(ledger);
   parts->sink = std::move(sink);
   return Pipeline(std::move(parts));
 }
 
-Pipeline::Pipeline(std::shared_ptr<const Parts> parts) : parts_(std::move(parts)) {}
+Pipeline::Pipeline(std::shared_ptr<const PipelineParts> parts) : parts_(std::move(parts)) {}
 
 const PipelineOptions& Pipeline::options() const { return parts_->options; }
 
@@ -62,8 +63,8 @@ absl::StatusOr<Reconciliation> Pipeline::Reconcile(const std::optional<DateRange
 
 absl::StatusOr<Report> Pipeline::Replay(const RunOptions& run) const {
   RunOptions replay = run;
-  replay.reprocess = Reprocess::kWithRejects;
-  return Execute(*parts_, replay, "replay", ReplayRun);
+  replay.reprocess = true;
+  return Execute(*parts_, replay, "replay", ReplayRun, Reprocess::kWithRejects);
 }
 
 absl::StatusOr<Report> Pipeline::Ingest(std::span<const std::string> keys,

@@ -134,7 +134,7 @@ class Reconciler {
   }
 
   RunContext& context_;
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   const std::optional<PartitionRange> range_;
   const SourceBounds bounds_;
   Reconciliation& found_;

@@ -1,6 +1,7 @@
 #include "pipeline/report_json.h"
 
 #include "partingest/work.h"
+#include "pipeline/report_counts.h"
 
 namespace partingest {
 namespace {
@@ -28,31 +29,19 @@ JsonOutput FailureJson(const Failure& failure) {
 JsonOutput ReportJson(const Report& report) {
   JsonOutput failures = JsonOutput::array();
   for (const Failure& failure : report.failures) failures.push_back(FailureJson(failure));
-  return {{"list_requests", report.list_requests},
-          {"read_requests", report.read_requests},
-          {"keys_listed", report.keys_listed},
-          {"bytes_read", report.bytes_read},
-          {"partitions_listed", report.partitions_listed},
-          {"commits", report.commits},
-          {"objects_ingested", report.objects_ingested},
-          {"objects_skipped", report.objects_skipped},
-          {"objects_failed", report.objects_failed},
-          {"objects_ignored", report.objects_ignored},
-          {"objects_late", report.objects_late},
-          {"objects_changed", report.objects_changed},
-          {"late", report.late},
-          {"changed", report.changed},
-          {"records_read", report.records_read},
-          {"records_rejected", report.records_rejected},
-          {"records_misplaced", report.records_misplaced},
-          {"undeclared_fields", report.undeclared_fields},
-          {"failures", failures},
-          {"partitions_busy", report.partitions_busy},
-          {"warnings", report.warnings},
-          {"full_scan", report.full_scan},
-          {"stopped", report.stopped},
-          {"capped", report.capped},
-          {"elapsed_seconds", SecondsJson(report.elapsed)}};
+  JsonOutput json;
+  for (const auto& [name, count] : kReportCounts) json[name] = report.*count;
+  json.update({{"late", report.late},
+               {"changed", report.changed},
+               {"undeclared_fields", report.undeclared_fields},
+               {"failures", failures},
+               {"partitions_busy", report.partitions_busy},
+               {"warnings", report.warnings},
+               {"full_scan", report.full_scan},
+               {"stopped", report.stopped},
+               {"capped", report.capped},
+               {"elapsed_seconds", SecondsJson(report.elapsed)}});
+  return json;
 }
 
 std::string ToJson(const Report& report) { return Dump(ReportJson(report)); }

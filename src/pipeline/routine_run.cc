@@ -178,7 +178,7 @@ class Routine {
 
   RunContext& context_;
   Worker& worker_;
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   const Layout& layout_;
   const SourceOptions& source_;
   std::unique_ptr<Scan> scan_;

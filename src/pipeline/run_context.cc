@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "pipeline/report_counts.h"
 #include "store/concurrency_limit.h"
 
 namespace partingest {
 namespace {
 
-std::shared_ptr<ObjectStore> StoreForRun(const Pipeline::Parts& parts, const RateLimits& rate,
+std::shared_ptr<ObjectStore> StoreForRun(const PipelineParts& parts, const RateLimits& rate,
                                          std::shared_ptr<RequestCounts> requests,
                                          const std::stop_token& stop) {
   std::shared_ptr<ObjectStore> store = WithConcurrencyLimit(
@@ -33,13 +34,7 @@ void AddUndeclaredFields(const std::map<std::string, int64_t>& fields, Report& t
 }
 
 void AddToReport(const Report& part, Report& total) {
-  for (int64_t Report::* count :
-       {&Report::partitions_listed, &Report::commits, &Report::objects_ingested,
-        &Report::objects_skipped, &Report::objects_failed, &Report::objects_ignored,
-        &Report::objects_late, &Report::objects_changed, &Report::records_read,
-        &Report::records_rejected, &Report::records_misplaced}) {
-    total.*count += part.*count;
-  }
+  for (const auto& [name, count] : kReportCounts) total.*count += part.*count;
   AddUndeclaredFields(part.undeclared_fields, total);
   AddEntries(part.late, total.late);
   AddEntries(part.changed, total.changed);
@@ -49,9 +44,10 @@ void AddToReport(const Report& part, Report& total) {
   total.full_scan = total.full_scan || part.full_scan;
 }
 
-RunContext::RunContext(const Pipeline::Parts& parts, RunOptions run)
+RunContext::RunContext(const PipelineParts& parts, RunOptions run, Reprocess scope)
     : parts_(parts),
       run_(std::move(run)),
+      scope_(scope),
       started_(parts.host.clock->Now()),
       forward_stop_(run_.stop, [this] { Abort(); }),
       requests_(std::make_shared<RequestCounts>()),

@@ -15,6 +15,7 @@
 #include "absl/functional/function_ref.h"
 #include "listing/parallel_lister.h"
 #include "listing/prefix_finder.h"
+#include "partingest/internal/store_wrappers.h"
 #include "pipeline/parts.h"
 
 namespace partingest {
@@ -26,16 +27,20 @@ inline constexpr size_t kReportEntries = 1000;
 void AddToReport(const Report& part, Report& total);
 void AddUndeclaredFields(const std::map<std::string, int64_t>& fields, Report& total);
 
+// Which objects are read again although the ledger has their version.
+enum class Reprocess { kNone, kWithRejects, kAll };
+
 // What everything in one call of a pipeline shares: its times, its store with retries, limits and
 // counting, its stop signal and its report. Thread-safe.
 class RunContext {
  public:
-  // `parts` outlives it.
-  RunContext(const Pipeline::Parts& parts, RunOptions run);
+  // `parts` outlives it. `scope` is what `run.reprocess` covers.
+  RunContext(const PipelineParts& parts, RunOptions run, Reprocess scope = Reprocess::kAll);
 
-  const Pipeline::Parts& parts() const { return parts_; }
+  const PipelineParts& parts() const { return parts_; }
   const PipelineOptions& options() const { return parts_.options; }
   const RunOptions& run() const { return run_; }
+  Reprocess reprocess() const { return run_.reprocess ? scope_ : Reprocess::kNone; }
   Clock& clock() const { return *parts_.host.clock; }
 
   // The instant that the run acts as at.
@@ -80,8 +85,9 @@ class RunContext {
   Report report() const;
 
  private:
-  const Pipeline::Parts& parts_;
+  const PipelineParts& parts_;
   const RunOptions run_;
+  const Reprocess scope_;
   const absl::Time started_;
   std::stop_source stop_;
   const std::stop_callback<std::function<void()>> forward_stop_;

@@ -57,7 +57,7 @@ std::vector<Partition> PartitionsBetween(const Layout& layout, const Partition& 
   return partitions;
 }
 
-absl::StatusOr<SourceBounds> SourceBounds::Of(const Pipeline::Parts& parts) {
+absl::StatusOr<SourceBounds> SourceBounds::Of(const PipelineParts& parts) {
   const SourceOptions& source = parts.options.source;
   SourceBounds bounds;
   if (!source.start.empty()) {

@@ -32,7 +32,7 @@ std::vector<Partition> PartitionsBetween(const Layout& layout, const Partition& 
 
 // source.start and source.end, where they are set.
 struct SourceBounds {
-  static absl::StatusOr<SourceBounds> Of(const Pipeline::Parts& parts);
+  static absl::StatusOr<SourceBounds> Of(const PipelineParts& parts);
 
   bool Holds(const Partition& partition) const {
     return (!start || partition >= *start) && (!end || partition <= *end);

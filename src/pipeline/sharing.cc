@@ -17,7 +17,7 @@ uint64_t ReprocessTerms(const RunContext& context) {
       .Add(std::to_string(ListingTerms(context)))
       .Add(std::to_string(context.parts().settings))
       .Add(context.options().records.order_by)
-      .Add(std::to_string(static_cast<int>(context.run().reprocess)))
+      .Add(std::to_string(static_cast<int>(context.reprocess())))
       .value();
 }
 
@@ -37,7 +37,7 @@ absl::StatusOr<Sharing> Sharing::Join(const RunContext& context, const Partition
   sharing.round_ = ++note.document.round;
   // Whoever wins a race for the note has begun this very round, which serves as well.
   PARTINGEST_RETURN_IF_ERROR(view.WriteNote(note).status());
-  if (context.run().reprocess == Reprocess::kNone) return sharing;
+  if (context.reprocess() == Reprocess::kNone) return sharing;
   PARTINGEST_ASSIGN_OR_RETURN(
       const auto known, view.Partitions({.first = range.first.label, .last = range.last.label}));
   for (const PartitionFacts& facts : known) {
@@ -52,7 +52,7 @@ Reprocess Sharing::ReprocessLeft(const PartitionFacts& facts) const {
   const auto before = reprocessed_.find(facts.record.label);
   const bool since = stamp.reprocessed > (before == reprocessed_.end() ? 0 : before->second);
   return since && stamp.reprocess_terms == reprocess_terms_ ? Reprocess::kNone
-                                                            : context_.run().reprocess;
+                                                            : context_.reprocess();
 }
 
 bool Sharing::Done(const Partition& partition, const PartitionFacts& facts) const {

@@ -76,7 +76,8 @@ absl::StatusOr<std::vector<WorkItem>> SplitWork(const Pipeline& pipeline, const 
   }
   std::vector<WorkItem> items = BalancedItems(plan, options);
   if (options.range) {
-    PARTINGEST_RETURN_IF_ERROR(CoverRange(pipeline.parts().layout, *options.range, items));
+    PARTINGEST_RETURN_IF_ERROR(
+        CoverRange(PipelineParts::Of(pipeline).layout, *options.range, items));
   }
   return items;
 }

@@ -135,7 +135,7 @@ absl::StatusOr<Plan::Item> PlanningWorker::PlanPartition(const PartitionTask& ta
     return Plan::Item{.partition = label, .objects = survey.wanted, .bytes = survey.wanted_bytes};
   }
   PARTINGEST_ASSIGN_OR_RETURN(const PartitionFacts facts, context_.parts().view().Partition(label));
-  if (RebuildDecision(context_, task.partition, facts.summary, survey, context_.run().reprocess) !=
+  if (RebuildDecision(context_, task.partition, facts.summary, survey, context_.reprocess()) !=
       Rebuild::kDue) {
     return Plan::Item{};
   }

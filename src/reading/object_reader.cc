@@ -173,7 +173,7 @@ void ObjectReader::FetchFurtherAhead() {
 
 absl::StatusOr<ReadResult> ObjectReader::Decode(Job& job) {
   if (job.abandoned) return absl::CancelledError();
-  const Pipeline::Parts& parts = context_.parts();
+  const PipelineParts& parts = context_.parts();
   std::unique_ptr<ObjectDecoder> decoder;
   if (const std::scoped_lock lock(mutex_); !idle_decoders_.empty()) {
     decoder = std::move(idle_decoders_.back());

@@ -56,4 +56,16 @@ std::string DefaultLedgerUrl(std::string_view name) {
   return fmt::format("sqlite:{}.ledger.db", file);
 }
 
+std::string WithoutCredentials(std::string_view url) {
+  const size_t slashes = url.find("://");
+  if (slashes == std::string_view::npos) return std::string(url);
+  std::string_view rest = url.substr(slashes + 3);
+  rest = rest.substr(0, rest.find('?'));
+  // A password may hold a '/' that nobody encoded, as secret keys often do.
+  const std::string_view host = rest.substr(0, rest.find('/'));
+  const bool open_password = host.find(':') != host.npos && host.find('@') == host.npos;
+  rest.remove_prefix((open_password ? rest.find('@') : host.rfind('@')) + 1);
+  return std::string(url.substr(0, slashes + 3)).append(rest);
+}
+
 }  // namespace partingest

@@ -20,4 +20,7 @@ bool HoldsLedger(std::string_view sink_url);
 // "sqlite:NAME.ledger.db", for a pipeline whose sink cannot hold a ledger.
 std::string DefaultLedgerUrl(std::string_view name);
 
+// A URL that is safe in a message: without its user, password and query.
+std::string WithoutCredentials(std::string_view url);
+
 }  // namespace partingest

@@ -2,7 +2,7 @@
 #include <memory>
 #include <utility>
 
-#include "partingest/store_wrappers.h"
+#include "partingest/internal/store_wrappers.h"
 #include "store/store_wrapper.h"
 
 namespace partingest {

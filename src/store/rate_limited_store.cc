@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "partingest/internal/status.h"
-#include "partingest/store_wrappers.h"
+#include "partingest/internal/store_wrappers.h"
 #include "store/store_wrapper.h"
 
 namespace partingest {

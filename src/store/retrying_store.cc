@@ -9,7 +9,7 @@
 #include "fmt/format.h"
 #include "partingest/errors.h"
 #include "partingest/internal/status.h"
-#include "partingest/store_wrappers.h"
+#include "partingest/internal/store_wrappers.h"
 #include "store/store_wrapper.h"
 
 namespace partingest {

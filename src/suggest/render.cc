@@ -74,7 +74,7 @@ Settings AllSettings(const PipelineOptions& options) {
   return all;
 }
 
-std::string Dump(const Settings& value, int indent = -1) {
+std::string DumpSettings(const Settings& value, int indent = -1) {
   return value.dump(indent, ' ', false, Settings::error_handler_t::replace);
 }
 
@@ -113,11 +113,11 @@ std::string CommentLines(std::string text, std::string_view first_lead, std::str
 }
 
 std::string OnOneLine(const Settings& value) {
-  if (!value.is_structured()) return Dump(value);
+  if (!value.is_structured()) return DumpSettings(value);
   std::string text;
   for (const auto& item : value.items()) {
     if (!text.empty()) text += ", ";
-    if (value.is_object()) text += Dump(item.key()) + ": ";
+    if (value.is_object()) text += DumpSettings(item.key()) + ": ";
     text += OnOneLine(item.value());
   }
   return value.is_object() ? "{" + text + "}" : "[" + text + "]";
@@ -133,7 +133,7 @@ std::string Block(const Settings& value, size_t depth) {
     const std::string key = value.is_object() ? item.key() : "";
     if (!NoteOn(key).empty()) text += fmt::format("{}// {}\n", indent, NoteOn(key));
     text += indent;
-    if (value.is_object()) text += Dump(key) + ": ";
+    if (value.is_object()) text += DumpSettings(key) + ": ";
     const bool open = depth == 0 ? item.value().is_object() : key == "columns";
     text +=
         open && !item.value().empty() ? Block(item.value(), depth + 1) : OnOneLine(item.value());
@@ -144,7 +144,7 @@ std::string Block(const Settings& value, size_t depth) {
 }  // namespace
 
 std::string RenderJson(const PipelineOptions& options) {
-  return Dump(AllSettings(options), 2) + "\n";
+  return DumpSettings(AllSettings(options), 2) + "\n";
 }
 
 std::string RenderCommented(const PipelineOptions& options, std::string_view summary,

@@ -7,9 +7,11 @@
 
 #include "fmt/format.h"
 #include "partingest/clock.h"
+#include "partingest/internal/count_text.h"
 #include "partingest/internal/status.h"
+#include "partingest/internal/store_wrappers.h"
 #include "partingest/layout.h"
-#include "partingest/store_wrappers.h"
+#include "settings/urls.h"
 #include "suggest/column_guess.h"
 #include "suggest/framing_guess.h"
 #include "suggest/identity_guess.h"
@@ -146,8 +148,8 @@ absl::StatusOr<std::string> GuessRecords(ObjectStore& store, SourceGuess source,
     if (std::string id = GuessId(sample, doubts); !id.empty()) records.id = {std::move(id)};
     records.time = GuessTime(sample, records.columns, doubts);
   }
-  return fmt::format("{} of {}", Counted(sample.records(), "record"),
-                     Counted(sample.objects, "file"));
+  return fmt::format("{} of {}", FormatCount(static_cast<int64_t>(sample.records()), "record"),
+                     FormatCount(static_cast<int64_t>(sample.objects), "file"));
 }
 
 }  // namespace
@@ -160,10 +162,12 @@ absl::StatusOr<Suggestion> SuggestPipeline(ObjectStore& store, const SuggestRequ
       WithRetries(WithCounting(borrowed, counts), {}, NewSystemClock());
 
   PARTINGEST_ASSIGN_OR_RETURN(KeySample keys, SampleKeys(*wrapped));
-  const size_t key_count = keys.objects.size();
+  const int64_t key_count = std::ssize(keys.objects);
   if (key_count == 0) {
     return absl::FailedPreconditionError(
-        "source.url: no file was found to study; names that start with '_' or '.' do not count");
+        fmt::format("source.url: no file was found to study in {}; names that start with '_' or "
+                    "'.' do not count",
+                    WithoutCredentials(request.url)));
   }
   Suggestion suggestion;
   Doubts& doubts = suggestion.doubts;
@@ -185,8 +189,9 @@ absl::StatusOr<Suggestion> SuggestPipeline(ObjectStore& store, const SuggestRequ
   suggestion.bytes_read = counts->bytes_read;
   const std::string summary = fmt::format(
       "Written by partingest init from a sample: {} and {}, for {} and {} of {} bytes in all.",
-      Counted(key_count, "key"), records_seen, Counted(suggestion.list_requests, "list request"),
-      Counted(suggestion.read_requests, "read request"), suggestion.bytes_read);
+      FormatCount(key_count, "key"), records_seen,
+      FormatCount(suggestion.list_requests, "list request"),
+      FormatCount(suggestion.read_requests, "read request"), suggestion.bytes_read);
   suggestion.text = RenderCommented(options, summary, doubts);
   suggestion.json = RenderJson(options);
   return suggestion;

@@ -27,11 +27,6 @@ inline bool IsIn(std::string_view list, std::string_view word) {
 // Whether any word of `name` is in `list`.
 bool HasWordIn(std::string_view list, std::string_view name);
 
-// "1 key", "2 keys".
-inline std::string Counted(size_t count, const std::string& noun) {
-  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
-}
-
 // `"a", "b", "c" and 4 more`.
 std::string QuotedList(const std::vector<std::string>& names);
 

@@ -103,7 +103,7 @@ absl::Status EventConsumer::FindKeys(const QueueMessage& message, Held& held) co
   for (const EventObject& object : objects) {
     std::optional<std::string> key = root_.KeyOf(object);
     if (!key) continue;
-    const KeyClass found = state_.pipeline.parts().filter.Classify(*key);
+    const KeyClass found = PipelineParts::Of(state_.pipeline).filter.Classify(*key);
     if (found.kind != KeyKind::kData) continue;
     held.keys.push_back(*std::move(key));
     held.partitions.push_back(found.match->partition.label);

@@ -17,7 +17,7 @@ absl::Status CheckWatchOptions(const WatchOptions& options) {
   if (options.interval <= absl::ZeroDuration() || options.interval > absl::Hours(24 * 366)) {
     return absl::InvalidArgumentError("a watch's interval must be above zero, and at most a year");
   }
-  if (options.run.reprocess != Reprocess::kNone) {
+  if (options.run.reprocess) {
     return absl::InvalidArgumentError("a watch cannot reprocess: every run would read all again");
   }
   if (options.max_messages < 1) {

@@ -9,10 +9,6 @@ namespace {
 void AddRun(const Report& report, bool routine, Report& total) {
   Report standing = routine && !report.stopped ? report : total;
   AddToReport(report, total);
-  total.list_requests += report.list_requests;
-  total.read_requests += report.read_requests;
-  total.keys_listed += report.keys_listed;
-  total.bytes_read += report.bytes_read;
   total.elapsed += report.elapsed;
   total.stopped = report.stopped;
   total.capped = report.capped;
@@ -37,7 +33,7 @@ void WatchState::Record(const WatchedRun& run) {
 
 void WatchState::Warn(std::string_view name,
                       std::vector<std::pair<std::string, std::string>> fields) const {
-  const Host& host = pipeline.parts().host;
+  const Host& host = PipelineParts::Of(pipeline).host;
   if (!host.log) return;
   fields.emplace(fields.begin(), "pipeline", pipeline.options().name);
   host.log({.time = clock().Now(),

@@ -13,7 +13,7 @@ namespace partingest {
 
 // What the routine and the event half of a watch share. For the watch's own thread only.
 struct WatchState {
-  Clock& clock() const { return *pipeline.parts().host.clock; }
+  Clock& clock() const { return *PipelineParts::Of(pipeline).host.clock; }
   bool stopping() const { return options.run.stop.stop_requested(); }
 
   // Adds a run to the totals, and tells the caller.

@@ -24,6 +24,15 @@ class LoadTest(CommandTest):
         self.json("run", "--date", "2025-08-02")
         self.assertEqual(self.ids(), ["b"])
 
+    def test_a_date_stands_for_a_range(self):
+        date = ("--date", "2025-08-02")
+        self.assertEqual(self.json("plan", *date)["items"][0]["partition"], "2025-08-02")
+        self.assertEqual(self.json("backfill", *date)["objects_ingested"], 1)
+        self.assertEqual(self.json("reconcile", *date)["objects_skipped"], 1)
+        self.assertEqual(self.json("verify", *date)["rows_matched"], 1)
+        self.assertEqual(len(self.json("status", *date)["partitions"]), 1)
+        self.assertEqual(self.ids(), ["b"])
+
     def test_backfill_and_reprocess(self):
         self.assertEqual(self.json("backfill", *RANGE)["objects_ingested"], 3)
         self.assertEqual(self.json("backfill", *RANGE)["objects_ingested"], 0)

@@ -172,7 +172,9 @@ class ManifestTest(CommandTest):
                 self.assertEqual([key for key, _ in self.failures()], [west + "manifest"])
                 self.put(folder.replace("{*}", "central") + "manifest", b"")  # It has no data.
                 self.put(west + "manifest", b"b.json")
-                self.json("run")
+                if self.json("run")["full_scan"]:  # It cannot list the partition once more.
+                    self.assertEqual(self.state(1), "open")
+                    self.json("run")
                 self.assertEqual(self.state(1), "complete")
                 self.put(folder.replace("{*}", "north") + "manifest", b"c.json")
                 self.assertIn("has not arrived", self.failures()[0][1])

@@ -51,6 +51,8 @@ class UsageTest(CommandTest):
             f"{RANGE} --requests-per-second nan": "--requests-per-second",
             "plan pipeline.json --from 2025-08-01": "--to",
             "plan pipeline.json --date 2025-08-01 --to 2025-08-02": "--date",
+            "verify pipeline.json": "--date",
+            "status pipeline.json --date 2025-08-01 --from 2025-08-01": "not both",
             "reset pipeline.json": "--force",
         }.items():
             with self.subTest(line):

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "delta/lake.h"
-#include "partingest/store_wrappers.h"
+#include "partingest/internal/store_wrappers.h"
 
 namespace partingest::testing {
 namespace {

@@ -25,6 +25,7 @@
 #endif
 #if __has_include("partingest/delta.h")
 #include "partingest/delta.h"
+#include "settings/urls.h"
 #endif
 
 namespace partingest::fuzz {

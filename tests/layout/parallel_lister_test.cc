@@ -12,8 +12,8 @@
 #include "fmt/format.h"
 #include "gmock/gmock.h"
 #include "listing/split_points.h"
+#include "partingest/internal/store_wrappers.h"
 #include "partingest/internal/test_macros.h"
-#include "partingest/store_wrappers.h"
 #include "partingest/testing/faults.h"
 #include "partingest/testing/memory_store.h"
 

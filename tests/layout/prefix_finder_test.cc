@@ -10,8 +10,8 @@
 #include "fmt/ranges.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "partingest/internal/store_wrappers.h"
 #include "partingest/internal/test_macros.h"
-#include "partingest/store_wrappers.h"
 #include "partingest/testing/memory_store.h"
 
 namespace partingest {

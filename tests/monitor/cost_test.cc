@@ -11,6 +11,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "partingest/inspect.h"
+#include "partingest/internal/store_wrappers.h"
 #include "partingest/internal/test_macros.h"
 #include "partingest/inventory.h"
 #include "partingest/testing/fake_clock.h"

@@ -139,7 +139,7 @@ TEST_F(Loading, ADismissalCoversOneVersion) {
   Load();
   EXPECT_ERROR(Worker().Dismiss("nothing"), kInvalidArgument, "nothing");
   ASSERT_OK(Worker().Dismiss(Key(1, "a")));
-  EXPECT_THAT(Load(kFirst, {.reprocess = Reprocess::kAll}).failures, IsEmpty());
+  EXPECT_THAT(Load(kFirst, {.reprocess = true}).failures, IsEmpty());
   EXPECT_EQ(State(1), "complete");
   store->Put(Key(1, "a"), "{}\n{}\n{}\n");
   EXPECT_EQ(Load(kFirst).failures.size(), 1);

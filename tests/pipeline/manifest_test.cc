@@ -63,6 +63,22 @@ TEST_F(Manifests, AnObjectThatCannotBeVerifiedIsTriedAgain) {
   EXPECT_EQ(State(2), "complete");
 }
 
+TEST_F(Manifests, AnOverwriteBetweenTheListingAndTheManifestIsLoadedBeforeCompletion) {
+  options.limits.requests = 1;
+  store->Put(Key(2, "a"), Events({"draft"}));
+  store->Put(Key(2, "_temporary"), "");
+  hook = [&](const testing::Call& call) {
+    if (call.operation == "ObjectStore::Stat" && call.subject == Key(2, "manifest")) {
+      store->Put(Key(2, "a"), Events({"final"}));
+      store->Put(Key(2, "manifest"), "a");
+    }
+    return absl::OkStatus();
+  };
+  Load();
+  EXPECT_EQ(State(2), "complete");
+  EXPECT_THAT(Rows(), ::testing::Contains("final=sent"));
+}
+
 TEST_F(Manifests, AnOutageIsNoMismatch) {
   store->Put(Key(2, "a"), Events({"a"}));
   store->Put(Key(2, "manifest"), "a");

@@ -151,7 +151,7 @@ TEST_F(Schedule, RateLimitsPaceABackfill) {
   for (int i = 0; i < 30; ++i) store->Put(Key(1, std::to_string(i)), std::string(1000, ' '));
   const DateRange day{"2026-08-01", "2026-08-01"};
   EXPECT_GE(Load(day, {.rate = {.requests_per_second = 2}}).elapsed, absl::Seconds(14));
-  EXPECT_GE(Load(day, {.reprocess = Reprocess::kAll, .rate = {.bytes_per_second = 1000}}).elapsed,
+  EXPECT_GE(Load(day, {.reprocess = true, .rate = {.bytes_per_second = 1000}}).elapsed,
             absl::Seconds(28));
 }
 

@@ -168,7 +168,7 @@ TEST_F(SharedRange, AListingFromBeforeTheCallDoesNotCount) {
 }
 
 TEST_F(SharedRange, WhatAnotherHasJustReprocessedIsNotReadAgain) {
-  const RunOptions again = {.reprocess = Reprocess::kAll};
+  const RunOptions again = {.reprocess = true};
   EXPECT_EQ(Beside([&] { Load(kThreeDays); }, again).objects_ingested, 3);
   EXPECT_EQ(Beside([&] { Load(kThreeDays, again); }, again).bytes_read, 0);
   EXPECT_EQ(Load(kThreeDays, again).objects_ingested, 3);

@@ -1,6 +1,7 @@
 #include "simulation/model.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "fmt/format.h"
@@ -38,7 +39,12 @@ void Model::Land(const Change& change) {
     std::erase_if(delivered_,
                   [&](const auto& row) { return PartitionOf(row.key) == change.partition; });
     for (auto& [name, key] : keys_) {
-      if (PartitionOf(name) == change.partition) key.landed.clear();
+      if (PartitionOf(name) != change.partition) continue;
+      key.landed.clear();
+      // A rebuild forgets a key that it does not hold.
+      if (std::ranges::count(change.objects, name, &ChangedObject::key) == 0) {
+        key.rank_time = absl::InfinitePast();
+      }
     }
   }
   for (const ChangedObject& object : change.objects) {
@@ -105,9 +111,23 @@ absl::Status Model::CheckExactlyOnce() const {
 
 absl::Status Model::CheckUpToDate() const {
   for (const auto& [name, key] : keys_) {
-    if (!IsBlocked(name) && key.landed != key.current) {
+    if (!key.deleted() && !IsBlocked(name) && key.landed != key.current) {
       return absl::InternalError(fmt::format(R"(the table has version "{}" of {}, the store "{}")",
                                              key.landed, name, key.current));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Model::CheckDeletionsLanded() const {
+  if (shape_.mode != Mode::kReplace) return absl::OkStatus();
+  std::set<std::string> rebuilt;
+  for (const auto& [name, key] : keys_) {
+    if (!key.deleted() && !IsBlocked(name)) rebuilt.insert(PartitionOf(name));
+  }
+  for (const auto& [name, key] : keys_) {
+    if (key.deleted() && !key.landed.empty() && rebuilt.contains(PartitionOf(name))) {
+      return absl::InternalError("the table still has the deleted " + name);
     }
   }
   return absl::OkStatus();
@@ -118,7 +138,7 @@ bool Model::IsBlocked(const std::string& key) const {
     const bool matters = shape_.mode == Mode::kReplace
                              ? PartitionOf(other.first) == PartitionOf(key)
                              : other.first == key;
-    return matters && other.second.contents.at(other.second.current).corrupt;
+    return matters && other.second.corrupt();
   });
 }
 

@@ -47,17 +47,22 @@ class Model {
   struct Key {
     // Everything ever written to it, by version.
     std::map<std::string, Content> contents;
+    // Empty once it is deleted.
     std::string current;
     int writes = 0;
 
     std::string landed;
     absl::Time rank_time = absl::InfinitePast();
     int landings = 0;
+
+    bool deleted() const { return current.empty(); }
+    bool corrupt() const { return !deleted() && contents.at(current).corrupt; }
   };
 
   Model(Shape shape, bool merges_by_day) : shape_(shape), merges_by_day_(merges_by_day) {}
 
   void Write(const ObjectInfo& object, const Content& content);
+  void Delete(const std::string& key) { keys_.at(key).current.clear(); }
   void Land(const Change& change);
 
   // What Describe gives for each row, sorted.
@@ -69,6 +74,10 @@ class Model {
 
   // Holds after an undisturbed run: the last version of each key to land is its current one.
   absl::Status CheckUpToDate() const;
+
+  // Holds after an undisturbed run, until a partition has been complete: under `replace` a deleted
+  // key has no rows, unless nothing is left to rebuild its partition from.
+  absl::Status CheckDeletionsLanded() const;
 
   // Whether the key's current version cannot land: it is corrupt or, under `replace`, a neighbour
   // is.

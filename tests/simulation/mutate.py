@@ -41,6 +41,21 @@ SAFEGUARDS = {
         "stored.info.version != object.version",
         "false",
     ),
+    "the version in a pinned read, leaving its size": (
+        "src/testing/memory_store.cc",
+        "stored.info.version != object.version",
+        "stored.info.size != object.size",
+    ),
+    "the manifest before the listing": (
+        "src/manifest/manifest_step.cc",
+        "!first_seen && summary.manifest.seen_at <= ending.listed.began",
+        "!(list_again = false)",
+    ),
+    "holding the event of a busy partition": (
+        "src/watch/event_consumer.cc",
+        "std::ranges::none_of(held.partitions, busy)",
+        "(std::ranges::none_of(held.partitions, busy) || true)",
+    ),
 }
 
 

@@ -14,14 +14,17 @@ class RandomStory {
  public:
   RandomStory(uint64_t seed, Shape shape, Storage storage, Marks marks)
       : random_(seed),
-        world_(shape, std::move(storage), marks,
-               Below(2) == 0 ? Closing::kByClock : Closing::kByMarker),
+        world_(shape, std::move(storage), marks, static_cast<Closing>(Below(4))),
         fenced_(marks != Marks::kNone) {}
 
   absl::Status Play() {
     PARTINGEST_RETURN_IF_ERROR(DeliverOnTime());
     PARTINGEST_RETURN_IF_ERROR(CloseDuringARun());
-    return Below(2) == 0 ? DeliverLate() : absl::OkStatus();
+    if (Below(2) == 0) PARTINGEST_RETURN_IF_ERROR(DeliverLate());
+    if (Below(4) != 0) return absl::OkStatus();
+    const std::vector<std::string> keys = {AnyKey(), AnyKey()};
+    Note(fmt::format("{} and {} expire", keys[0], keys[1]));
+    return world_.Expire(keys);
   }
 
   const std::string& steps() const { return steps_; }
@@ -30,7 +33,7 @@ class RandomStory {
   enum class Producer { kWriting, kAboutToClose, kDone };
 
   absl::Status PlayRound() {
-    for (int writes = Below(4); writes > 0; --writes) Write(AnyKey());
+    for (int changes = Below(4); changes > 0; --changes) Change(AnyKey());
     RunWorker();
     return world_.CheckTable();
   }
@@ -70,7 +73,7 @@ class RandomStory {
   }
 
   void Close() {
-    Write(AnyKey());
+    Change(AnyKey());
     MendCorruptObjects();
     Note("the partitions close");
     world_.Close();
@@ -79,7 +82,7 @@ class RandomStory {
 
   void MendCorruptObjects() {
     for (const auto& [name, key] : world_.model().keys()) {
-      while (key.contents.at(key.current).corrupt) Write(name);
+      while (key.corrupt()) Write(name);
     }
   }
 
@@ -94,10 +97,12 @@ class RandomStory {
     return fmt::format("{}/{}.json", day, Below(3));
   }
 
+  std::string NewPayload() { return fmt::format("p{:04}", ++payloads_); }
+
   Content NewContent() {
     Content content;
     for (int events = Below(5); events > 0; --events) {
-      Event event{.id = fmt::format("e{}", Below(8)), .payload = fmt::format("p{}", ++payloads_)};
+      Event event{.id = fmt::format("e{}", Below(8)), .payload = NewPayload()};
       if (Below(4) != 0) event.sequence = Below(3);
       content.events.push_back(event);
     }
@@ -106,13 +111,27 @@ class RandomStory {
     return content;
   }
 
-  // New content, or some that the key has had before.
-  void Write(const std::string& name) {
+  // Of the same size, so that only the version tells them apart.
+  Content Corrected(Content content) {
+    for (Event& event : content.events) event.payload = NewPayload();
+    return content;
+  }
+
+  void Change(const std::string& name) {
     if (producer_ == Producer::kDone) return;
+    if (Below(8) != 0) return Write(name);
+    world_.Delete(name);
+    Note("delete " + name);
+  }
+
+  // New content, a correction, or some that the key has had before.
+  void Write(const std::string& name) {
     std::vector<Content>& history = histories_[name];
     const size_t choice =
         !history.empty() && Below(3) == 0 ? Below(history.size()) : history.size();
-    if (choice == history.size()) history.push_back(NewContent());
+    if (choice == history.size()) {
+      history.push_back(choice > 0 && Below(3) == 0 ? Corrected(history.back()) : NewContent());
+    }
     world_.Put(name, history[choice], absl::Minutes(Below(3) - 1));
     Note(fmt::format("write {} with its content {}{}", name, choice,
                      history[choice].corrupt ? ", corrupt" : ""));
@@ -156,8 +175,8 @@ class RandomStory {
         note("error");
         return Fault::kError;
       case 2:
-        note("the producer writes");
-        Write(call.operation == "ObjectStore::Read" ? std::string(call.subject) : AnyKey());
+        note("the producer acts");
+        Change(call.subject.ends_with(".json") ? std::string(call.subject) : AnyKey());
         break;
       case 3:
         note("what is in flight lands");
@@ -181,7 +200,7 @@ class RandomStory {
       Note("leases expire");
       world_.ExpireLeases();
     }
-    for (int writes = Below(3); writes > 0; --writes) Write(AnyKey());
+    for (int changes = Below(3); changes > 0; --changes) Change(AnyKey());
     RunWorker();
   }
 

@@ -97,6 +97,23 @@ TEST_P(SimulationTest, AnObjectThatGoesABAAroundACrashEndsAsA) {
   }
 }
 
+// The second try has taken in objects when it fails, and a third would send them twice.
+TEST_P(SimulationTest, AFaultInTheRetryOfADroppedCommitAddsNoRowTwice) {
+  World world(GetParam(), InMemory());
+  for (const std::string name : {"a", "b", "c"}) {
+    world.Put("2026-08-02/" + name + ".json", Version(name));
+  }
+  int commits = 0;
+  int lookups = 0;
+  const Script script = [&](const Call& call) {
+    if (IsAtCommit(call, Call::kBefore)) return ++commits == 1 ? Fault::kError : Fault::kNone;
+    const bool lookup = call.operation == "Ledger::FindObjects" && call.moment == Call::kBefore;
+    return commits == 1 && lookup && ++lookups == 2 ? Fault::kError : Fault::kNone;
+  };
+  EXPECT_ERROR(world.Run(script), kUnavailable, "injected");
+  EXPECT_OK(world.Finish());
+}
+
 // A run that finds an intent to resolve, a correction, a new object and a corrupt one.
 void PrepareABusyRun(World& world) {
   world.Put(kKey, Version("A"));

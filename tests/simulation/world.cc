@@ -17,12 +17,17 @@ namespace {
 constexpr const char* kName = "events";
 constexpr absl::Time kStart = absl::FromUnixSeconds(1'785'672'000);  // Noon of the last day.
 
+constexpr int kMostPagesInASweep = 6;
+
 PipelineOptions OptionsFor(Shape shape, Closing closing) {
   PipelineOptions options{.name = kName};
   options.source = {.layout = "{YYYY}-{MM}-{DD}/", .start = kFirstDay, .end = kLastDay};
   options.source.lateness = absl::Hours(30 * 24);
   options.source.sweep = 0;
   if (closing == Closing::kByMarker) options.source.marker = "_SUCCESS";
+  if (closing == Closing::kByManifestOfNames || closing == Closing::kByManifestOfSizes) {
+    options.source.manifest = "manifest";
+  }
   options.records.format = "json";
   options.records.columns = {{"sequence", {ColumnType::kInt64}}, {"payload"}};
   if (shape.has_id) options.records.id = {"id"};
@@ -123,6 +128,7 @@ class World::Worker {
 World::World(Shape shape, Storage storage, Marks marks, Closing closing)
     : storage_(std::move(storage)),
       marks_(marks),
+      closing_(closing),
       options_(OptionsFor(shape, closing)),
       table_{.name = kName,
              .mode = shape.mode,
@@ -137,6 +143,30 @@ void World::Put(const std::string& key, const Content& content, absl::Duration s
   model_.Write(store_->Put(key, content.Bytes(), clock_->Now() + skew), content);
   queue_.Send(R"({"Records":[{"s3":{"bucket":{"name":"vendor"},"object":{"key":")" + key +
               R"("}}}]})");
+  WriteManifests();
+}
+
+void World::Delete(const std::string& key) {
+  if (!model_.keys().contains(key)) return;
+  store_->Remove(key);
+  model_.Delete(key);
+  WriteManifests();
+}
+
+void World::WriteManifests() {
+  if (!closed_ || options_.source.manifest.empty()) return;
+  for (const std::string day : {kFirstDay, kLastDay}) {
+    std::string text = "# name, size\n";
+    for (const auto& [name, key] : model_.keys()) {
+      if (key.deleted() || PartitionOf(name) != day) continue;
+      text += name.substr(day.size() + 1);
+      if (closing_ == Closing::kByManifestOfSizes) {
+        text += fmt::format(" {}", store_->Stat(name)->size);
+      }
+      text += '\n';
+    }
+    store_->Put(day + "/" + options_.source.manifest, text, clock_->Now());
+  }
 }
 
 absl::StatusOr<Report> World::Run(const Script& script, const std::vector<std::string>& keys) {
@@ -161,7 +191,9 @@ absl::Status World::Watch(const Script& script) {
 void World::ExpireLeases() { clock_->Advance(options_.limits.lease + absl::Seconds(1)); }
 
 void World::Close() {
-  if (options_.source.marker.empty()) return clock_->Advance(2 * options_.source.lateness);
+  closed_ = true;
+  if (closing_ == Closing::kByClock) return clock_->Advance(2 * options_.source.lateness);
+  if (closing_ != Closing::kByMarker) return WriteManifests();
   for (const std::string day : {kFirstDay, kLastDay}) {
     store_->Put(day + "/" + options_.source.marker, "", clock_->Now());
   }
@@ -202,14 +234,30 @@ absl::Status World::CheckTable() const {
     return absl::InternalError(fmt::format("the table holds\n{}\nand the model\n{}",
                                            fmt::join(rows, "\n"), fmt::join(expected, "\n")));
   }
-  return marks_ == Marks::kKept ? model_.CheckExactlyOnce() : absl::OkStatus();
+  if (marks_ != Marks::kKept) return absl::OkStatus();
+  PARTINGEST_RETURN_IF_ERROR(model_.CheckExactlyOnce());
+  return CheckQueue();
+}
+
+absl::Status World::CheckQueue() const {
+  // There an event is settled by a neighbour's failure too, and a routine run then takes over.
+  if (table_.mode == Mode::kReplace) return absl::OkStatus();
+  std::string events;
+  for (const QueueMessage& message : queue_.Remaining()) events += message.body;
+  for (const auto& [name, key] : model_.keys()) {
+    if (key.deleted() || key.corrupt() || key.landed == key.current) continue;
+    if (events.find(name) == std::string::npos) {
+      return absl::InternalError("the event of " + name + " was deleted before it landed");
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status World::CheckLedger() const {
   const std::shared_ptr<Ledger> ledger = storage_.connect_ledger();
   for (const auto& [name, key] : model_.keys()) {
+    if (key.deleted() || model_.IsBlocked(name)) continue;
     const Content& content = key.contents.at(key.current);
-    if (model_.IsBlocked(name)) continue;
     const std::vector<std::string_view> keys = {name};
     PARTINGEST_ASSIGN_OR_RETURN(const auto found,
                                 ledger->FindObjects(kName, PartitionOf(name), keys));
@@ -223,8 +271,21 @@ absl::Status World::CheckLedger() const {
   return absl::OkStatus();
 }
 
-absl::Status World::CatchUp() {
+// A failure stands even after its object is gone, so the producer is asked to send that again.
+absl::StatusOr<Report> World::RunAndResend() {
   PARTINGEST_ASSIGN_OR_RETURN(const Report report, Run());
+  bool resent = false;
+  for (const Failure& failure : report.failures) {
+    const auto key = model_.keys().find(failure.key);
+    if (key == model_.keys().end() || !key->second.deleted()) continue;
+    Put(failure.key, {});
+    resent = true;
+  }
+  return resent ? Run() : report;
+}
+
+absl::Status World::CatchUp() {
+  PARTINGEST_ASSIGN_OR_RETURN(const Report report, RunAndResend());
   const bool blocked = std::ranges::any_of(
       model_.keys(), [&](const auto& entry) { return model_.IsBlocked(entry.first); });
   if (report.failures.empty() == blocked || !report.partitions_busy.empty()) {
@@ -233,12 +294,13 @@ absl::Status World::CatchUp() {
   LandInFlight();
   PARTINGEST_RETURN_IF_ERROR(CheckTable());
   PARTINGEST_RETURN_IF_ERROR(model_.CheckUpToDate());
+  if (!finished_) PARTINGEST_RETURN_IF_ERROR(model_.CheckDeletionsLanded());
   return CheckLedger();
 }
 
 absl::Status World::SweepUp() {
-  constexpr int kMostPagesInACycle = 6;
-  for (int run = 0; run < 2 * kMostPagesInACycle && !model_.CheckUpToDate().ok(); ++run) {
+  const auto done = [&] { return model_.CheckUpToDate().ok() && CheckLedger().ok(); };
+  for (int run = 0; run < 2 * kMostPagesInASweep && !done(); ++run) {
     PARTINGEST_RETURN_IF_ERROR(Run().status());
   }
   return model_.CheckUpToDate();
@@ -261,9 +323,21 @@ absl::Status World::Finish() {
     return absl::InternalError(
         fmt::format("{} is not complete: {}", unfinished[0].label, unfinished[0].summary));
   }
+  finished_ = true;
   PARTINGEST_ASSIGN_OR_RETURN(const Report report, Run());
-  if (report.bytes_read == 0 && report.commits == 0) return absl::OkStatus();
+  // The sweep may only now come to a manifest that has changed.
+  const bool may_read = options_.source.sweep > 0 && !options_.source.manifest.empty();
+  if ((may_read || report.bytes_read == 0) && report.commits == 0) return absl::OkStatus();
   return absl::InternalError("a run with nothing new did work: " + ToJson(report));
+}
+
+absl::Status World::Expire(const std::vector<std::string>& keys) {
+  const std::vector<std::string> rows = Rows();
+  for (const std::string& key : keys) store_->Remove(key);
+  SetSweep(2 * kMostPagesInASweep);
+  PARTINGEST_ASSIGN_OR_RETURN(const Report report, Run());
+  if (Rows() == rows && report.failures.empty()) return absl::OkStatus();
+  return absl::InternalError("the producer's retention did harm: " + ToJson(report));
 }
 
 }  // namespace partingest::simulation

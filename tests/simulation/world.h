@@ -38,7 +38,7 @@ enum class Marks {
 };
 
 // What tells the pipeline that a partition has had all its deliveries.
-enum class Closing { kByClock, kByMarker };
+enum class Closing { kByClock, kByMarker, kByManifestOfNames, kByManifestOfSizes };
 
 enum class Fault {
   kNone,
@@ -63,6 +63,9 @@ class World {
   // The producer writes an object, and the queue gets its event. Its clock is off by `skew`.
   void Put(const std::string& key, const Content& content, absl::Duration skew = {});
 
+  // The producer deletes an object, if it is there. No event tells of it.
+  void Delete(const std::string& key);
+
   // A new worker makes a routine run, or ingests `keys` if there are any.
   absl::StatusOr<Report> Run(const Script& script = nullptr,
                              const std::vector<std::string>& keys = {});
@@ -75,7 +78,8 @@ class World {
   // Forward or back, for every worker and the producer.
   void MoveClock(absl::Duration jump) { clock_->Advance(jump); }
 
-  // The producer writes its markers, or its time runs out. Whatever it writes after this is late.
+  // The producer writes its markers or manifests, or its time runs out. Whatever it writes after
+  // this is late, and comes with a new manifest.
   void Close();
 
   // The list pages that later runs spend on closed partitions. At first there are none.
@@ -84,7 +88,8 @@ class World {
   // Delivers the commits that are in flight, the newest first.
   void LandInFlight();
 
-  // Holds at any time: the table is what the versions that landed make it.
+  // Holds at any time: the table is what the versions that landed make it, and the queue still
+  // has an event for each version that should land and has not.
   absl::Status CheckTable() const;
 
   // Makes an undisturbed run, after which table and ledger must agree with the store and stay so.
@@ -99,6 +104,9 @@ class World {
   // Makes an undisturbed watch, after which no event is left and nothing late is missing.
   absl::Status DrainQueue();
 
+  // The producer's retention takes some objects of complete partitions. No row may go.
+  absl::Status Expire(const std::vector<std::string>& keys);
+
   const Model& model() const { return model_; }
   std::vector<std::string> Rows() const;
 
@@ -107,10 +115,14 @@ class World {
   class Worker;
 
   absl::Status Land(const Change& change);
+  void WriteManifests();
+  absl::StatusOr<Report> RunAndResend();
+  absl::Status CheckQueue() const;
   absl::Status CheckLedger() const;
 
   const Storage storage_;
   const Marks marks_;
+  const Closing closing_;
   PipelineOptions options_;
   const TableSpec table_;
   const std::shared_ptr<testing::MemoryStore> store_;
@@ -118,6 +130,8 @@ class World {
   testing::MemoryQueue queue_;
   Model model_;
   std::vector<testing::StoredChange> in_flight_;
+  bool closed_ = false;
+  bool finished_ = false;
 };
 
 }  // namespace partingest::simulation

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "gtest/gtest.h"
+#include "partingest/internal/store_wrappers.h"
 #include "partingest/internal/test_macros.h"
-#include "partingest/store_wrappers.h"
 #include "partingest/testing/fake_clock.h"
 #include "partingest/testing/memory_store.h"
 #include "partingest/testing/store_conformance.h"

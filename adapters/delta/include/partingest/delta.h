@@ -15,7 +15,6 @@
 #include "partingest/clock.h"
 #include "partingest/object_store.h"
 #include "partingest/sink.h"
-#include "partingest/store_wrappers.h"
 
 namespace partingest {
 
@@ -25,8 +24,6 @@ struct SinkOptions;
 struct DeltaOptions {
   // A commit that leaves a day with this many small files then merges them. 0: never.
   int compact_after = 16;
-  // For the table's store, which the sink wraps itself.
-  RetryPolicy retry;
   // Default: the system's.
   std::shared_ptr<Clock> clock;
 };

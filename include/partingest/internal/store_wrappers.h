@@ -1,7 +1,7 @@
 #pragma once
 
-// Behaviour that any ObjectStore gains by being wrapped. The pipeline wraps its store for each run;
-// these are public for code that calls a store directly. Every wrapper is thread-safe.
+// Not public API: behaviour that any ObjectStore gains by being wrapped. The pipeline wraps its
+// store for each run. Every wrapper is thread-safe.
 
 #include <atomic>
 #include <cstdint>
@@ -11,6 +11,7 @@
 #include "absl/time/time.h"
 #include "partingest/clock.h"
 #include "partingest/object_store.h"
+#include "partingest/pipeline.h"
 
 namespace partingest {
 
@@ -27,12 +28,6 @@ struct RetryPolicy {
 // success. Once `stop` is requested every call is kCancelled.
 std::shared_ptr<ObjectStore> WithRetries(std::shared_ptr<ObjectStore> store, RetryPolicy policy,
                                          std::shared_ptr<Clock> clock, std::stop_token stop = {});
-
-// Zero means no limit.
-struct RateLimits {
-  double requests_per_second = 0;
-  double bytes_per_second = 0;
-};
 
 // Delays calls to keep their average within `limits`. A wait that `stop` ends is kCancelled.
 std::shared_ptr<ObjectStore> WithRateLimits(std::shared_ptr<ObjectStore> store, RateLimits limits,

@@ -1,7 +1,6 @@
 #pragma once
 
-// What Arrow reads from and allocates from. Each remembers why it refused a call, because Arrow
-// rewords errors on their way out.
+// Shared by the adapters that read Parquet.
 
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
@@ -10,63 +9,40 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
-#include "partingest/decoder.h"
 
-namespace partingest::parquet_format {
+namespace partingest::internal {
 
-// Refuses to hold more than `limit` bytes, whatever sizes a file claims. For one thread.
-class BoundedPool final : public arrow::ProxyMemoryPool {
+// Bytes that are read by ranges, as an Arrow file. It remembers why a read failed, because Arrow
+// rewords errors on their way out, and fails every later one until that is forgotten. For one
+// thread.
+class RangedFile final : public arrow::io::RandomAccessFile {
  public:
-  explicit BoundedPool(int64_t limit)
-      : arrow::ProxyMemoryPool(arrow::system_memory_pool()), limit_(limit) {}
+  using ReadRange = std::function<absl::Status(uint64_t offset, std::span<char> out)>;
 
-  arrow::Status Allocate(int64_t size, int64_t alignment, uint8_t** out) override {
-    ARROW_RETURN_NOT_OK(Admit(size));
-    return ProxyMemoryPool::Allocate(size, alignment, out);
-  }
-
-  arrow::Status Reallocate(int64_t from, int64_t to, int64_t alignment, uint8_t** data) override {
-    ARROW_RETURN_NOT_OK(Admit(to - from));
-    return ProxyMemoryPool::Reallocate(from, to, alignment, data);
-  }
-
-  int64_t limit() const { return limit_; }
-  bool exhausted() const { return exhausted_; }
-  void ForgetExhaustion() { exhausted_ = false; }
-
- private:
-  arrow::Status Admit(int64_t size) {
-    if (size <= limit_ - bytes_allocated()) return arrow::Status::OK();
-    exhausted_ = true;
-    return arrow::Status::OutOfMemory("over the limit");
-  }
-
-  int64_t limit_;
-  bool exhausted_ = false;
-};
-
-// An Input as an Arrow file. For one thread.
-class InputFile final : public arrow::io::RandomAccessFile {
- public:
-  InputFile(Input& input, int64_t size, arrow::MemoryPool& pool)
-      : input_(input), size_(size), pool_(pool) {}
+  RangedFile(ReadRange read, int64_t size, arrow::MemoryPool& pool)
+      : read_(std::move(read)), size_(size), pool_(pool) {}
 
   // Fetches a range in one request, for the many small reads that will fall within it.
   absl::Status Prefetch(int64_t offset, int64_t size) {
-    if (Holds(offset, size)) return absl::OkStatus();
+    if (!error_.ok() || offset < 0 || size <= 0 || size > size_ - offset || Holds(offset, size))
+      return error_;
     window_offset_ = offset;
     window_.resize(size);
-    error_ = input_.ReadAt(offset, window_);
+    error_ = read_(offset, window_);
+    if (!error_.ok()) window_.clear();
     return error_;
   }
 
   int64_t size() const { return size_; }
   const absl::Status& error() const { return error_; }
+  void ForgetError() { error_ = absl::OkStatus(); }
 
   arrow::Result<int64_t> ReadAt(int64_t offset, int64_t size, void* out) override {
     if (offset < 0 || size < 0 || offset > size_) return arrow::Status::IOError("bad offset");
@@ -75,7 +51,7 @@ class InputFile final : public arrow::io::RandomAccessFile {
     if (Holds(offset, size)) {
       window_.copy(bytes.data(), bytes.size(), offset - window_offset_);
     } else if (error_.ok() && size > 0) {
-      error_ = input_.ReadAt(offset, bytes);
+      error_ = read_(offset, bytes);
     }
     if (!error_.ok()) return arrow::Status::IOError("the input failed");
     return size;
@@ -108,7 +84,7 @@ class InputFile final : public arrow::io::RandomAccessFile {
     return offset >= window_offset_ && offset + size <= window_offset_ + std::ssize(window_);
   }
 
-  Input& input_;
+  ReadRange read_;
   int64_t size_;
   arrow::MemoryPool& pool_;
   int64_t window_offset_ = 0;
@@ -116,4 +92,4 @@ class InputFile final : public arrow::io::RandomAccessFile {
   absl::Status error_;
 };
 
-}  // namespace partingest::parquet_format
+}  // namespace partingest::internal
