@@ -13,6 +13,7 @@ option(PARTINGEST_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PARTINGEST_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(PARTINGEST_INSTALL "Add install and package rules" ${PROJECT_IS_TOP_LEVEL})
 option(PARTINGEST_WERROR "Treat compiler warnings as errors" OFF)
+set(PARTINGEST_SANITIZE "" CACHE STRING "address (with undefined behaviour) or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -20,6 +21,7 @@ endif()
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(src)

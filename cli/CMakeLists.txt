@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_executable(partingest_cli)
 partingest_configure(partingest_cli)
+partingest_instrument(partingest_cli)
 partingest_sources(partingest_cli . commands)
 set_target_properties(partingest_cli PROPERTIES OUTPUT_NAME partingest RUNTIME_OUTPUT_DIRECTORY
                                                                        ${PROJECT_BINARY_DIR})
@@ -18,11 +19,6 @@ foreach(adapter IN LISTS partingest_adapters)
   target_compile_definitions(partingest_cli PRIVATE PARTINGEST_HAS_${name})
   target_link_libraries(partingest_cli PRIVATE partingest::${adapter})
 endforeach()
-# Of the copies of a template the linker keeps the first, so the libraries' optimised ones must come
-# before this program's own.
-foreach(library IN ITEMS core ${partingest_adapters})
-  target_link_options(partingest_cli PRIVATE
-                      "-Wl,--whole-archive,$<TARGET_FILE:partingest_${library}>,--no-whole-archive")
-endforeach()
+partingest_link_first(partingest_cli core ${partingest_adapters})
 list(JOIN partingest_adapters " " names)
 target_compile_definitions(partingest_cli PRIVATE PARTINGEST_ADAPTERS="${names}")

@@ -16,7 +16,7 @@ function(partingest_configure target)
 endfunction()
 
 # partingest_sources(TARGET FOLDER...) adds each folder's .cc files. A unity build compiles a folder
-# as one unit, so file-local names must be unique within it.
+# as one unit, or with a batch size of 0 the whole target, so file-local names must be unique in it.
 function(partingest_sources target)
   foreach(folder IN LISTS ARGN)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
@@ -26,7 +26,18 @@ function(partingest_sources target)
     cmake_path(GET folder FILENAME group)
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  if(NOT CMAKE_UNITY_BUILD_BATCH_SIZE EQUAL 0)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  endif()
+endfunction()
+
+# partingest_link_first(PROGRAM NAME...) is for a program that is not optimised. Of the copies of a
+# template the linker keeps the first, so those of these libraries must come before its own.
+function(partingest_link_first program)
+  foreach(name IN LISTS ARGN)
+    target_link_options(${program} PRIVATE
+                        "-Wl,--whole-archive,$<TARGET_FILE:partingest_${name}>,--no-whole-archive")
+  endforeach()
 endfunction()
 
 # partingest_library(NAME FOLDER...) makes partingest_NAME, known to users as partingest::NAME. An
@@ -37,6 +48,9 @@ function(partingest_library name)
   set_target_properties(partingest_${name} PROPERTIES EXPORT_NAME ${name}
                                                       POSITION_INDEPENDENT_CODE ON)
   partingest_configure(partingest_${name})
+  if(NOT name STREQUAL conformance) # That is test code.
+    partingest_instrument(partingest_${name})
+  endif()
   # Or position-independent code could inline none of its own functions.
   target_compile_options(partingest_${name} PRIVATE -fno-semantic-interposition)
   partingest_sources(partingest_${name} ${ARGN})

@@ -74,8 +74,8 @@ check_archive() {
 }
 
 check_fetch() {
-  build_project "$here/fetch" fetch -DCMAKE_UNITY_BUILD=ON -DPARTINGEST_WERROR=ON \
-    -DREPOSITORY="$root" -DCOMMIT="$(git -C "$root" rev-parse HEAD)"
+  build_project "$here/fetch" fetch -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+    -DPARTINGEST_WERROR=ON -DREPOSITORY="$root" -DCOMMIT="$(git -C "$root" rev-parse HEAD)"
   test_examples fetch/examples
 }
 
