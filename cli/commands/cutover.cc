@@ -40,8 +40,8 @@ std::string DescribeCutover(const CutoverResult& result) {
   text += DescribeFindings("Only in the old source", result.only_old);
   text += DescribeFindings("Only in the new source", result.only_new);
   text += DescribeFindings("Different", result.different);
-  text += DescribeFindings("Failed in the old source", result.old_source.objects_failed);
-  text += DescribeFindings("Failed in the new source", result.new_source.objects_failed);
+  text += DescribeFindings("Unreadable in the old source", result.old_source.objects_unreadable);
+  text += DescribeFindings("Unreadable in the new source", result.new_source.objects_unreadable);
   text += '\n';
   for (const std::string& warning : result.warnings) text += "Note: " + Printable(warning) + '\n';
   if (result.ok()) {

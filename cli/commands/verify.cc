@@ -23,7 +23,7 @@ std::string VerdictOf(const VerifyResult& result) {
   } else if (result.missing.count + result.different.count > 0) {
     text += "`backfill --reprocess` over this range writes its rows again.\n";
   }
-  if (result.objects_failed.count > 0) text += kFailureAdvice;
+  if (result.failures.count > 0) text += kFailureAdvice;
   return text;
 }
 
@@ -39,14 +39,14 @@ std::string DescribeVerification(const VerifyResult& result) {
   line("Rejects", result.records_rejected);
   line("Higher-ranking rows from other partitions or pipelines", result.rows_from_elsewhere);
   line("Rows kept from superseded versions", result.rows_superseded);
-  line("Rows kept from objects that are gone", result.rows_expired);
+  line("Rows kept from objects that are gone", result.rows_vanished);
   line("Rows whose object was not read", result.rows_unverified);
   line("Partitions past source.retention, not verified", result.partitions_expired);
   text += DescribeFindings("Missing from the table", result.missing);
   text += DescribeFindings("Unexpected in the table", result.unexpected);
   text += DescribeFindings("Different", result.different);
   text += DescribeFindings("Objects not loaded yet", result.objects_not_loaded);
-  text += DescribeFindings("Failures in the ledger", result.objects_failed);
+  text += DescribeFindings("Failures in the ledger", result.failures);
   text += DescribeFindings("Objects that cannot be read now", result.objects_unreadable);
   text += DescribeFindings("Dismissed objects", result.objects_dismissed);
   return text + '\n' + VerdictOf(result);

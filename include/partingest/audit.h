@@ -77,7 +77,7 @@ struct VerifyResult {
   // Listed versions that the ledger does not have. Their records are compared like any others.
   Findings<Failure> objects_not_loaded;
   // The failures and refusals that stand in the ledger.
-  Findings<Failure> objects_failed;
+  Findings<Failure> failures;
   // Others that could not be read or decoded now.
   Findings<Failure> objects_unreadable;
 
@@ -94,14 +94,13 @@ struct VerifyResult {
   int64_t rows_from_elsewhere = 0;
   // Rows kept from an earlier version of an object, and from one that the store no longer has.
   int64_t rows_superseded = 0;
-  int64_t rows_expired = 0;
+  int64_t rows_vanished = 0;
   // Rows from a version that is listed but was not read.
   int64_t rows_unverified = 0;
 
   bool ok() const {
     return missing.count == 0 && unexpected.count == 0 && different.count == 0 &&
-           objects_not_loaded.count == 0 && objects_failed.count == 0 &&
-           objects_unreadable.count == 0;
+           objects_not_loaded.count == 0 && failures.count == 0 && objects_unreadable.count == 0;
   }
 };
 
@@ -120,7 +119,7 @@ struct CutoverSide {
   int64_t records_read = 0;
   int64_t records_rejected = 0;
   int64_t objects_dismissed = 0;
-  Findings<Failure> objects_failed;
+  Findings<Failure> objects_unreadable;
   std::optional<absl::Time> newest_object;
 
   // Within the range: distinct ids, further records with those ids, the latest time, and the

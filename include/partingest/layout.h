@@ -85,9 +85,8 @@ class Layout {
   // wildcard precedes it in its segment. Every run then lists all history.
   bool NeedsFullScan() const;
 
-  // The parsed template, which the library's own listing code reads.
+  // Not API: only the library defines it.
   struct Template;
-  const Template& parsed() const { return *parsed_; }
 
  private:
   explicit Layout(std::shared_ptr<const Template> parsed) : parsed_(std::move(parsed)) {}

@@ -56,7 +56,7 @@ JsonOutput SideJson(const CutoverSide& side) {
                      {"newest_event", EventTimeJson(side.newest_event)},
                      {"fields_only_here", side.fields_only_here}};
   JsonOutput examples;
-  PutFindings("objects_failed", side.objects_failed, json, examples);
+  PutFindings("objects_unreadable", side.objects_unreadable, json, examples);
   json["examples"] = examples;
   return json;
 }
@@ -79,7 +79,7 @@ std::string ToJson(const VerifyResult& result) {
   PutFindings("unexpected", result.unexpected, json, examples);
   PutFindings("different", result.different, json, examples);
   PutFindings("objects_not_loaded", result.objects_not_loaded, json, examples);
-  PutFindings("objects_failed", result.objects_failed, json, examples);
+  PutFindings("failures", result.failures, json, examples);
   PutFindings("objects_unreadable", result.objects_unreadable, json, examples);
   PutFindings("objects_dismissed", result.objects_dismissed, json, examples);
   json.update({{"partitions_verified", result.partitions_verified},
@@ -90,7 +90,7 @@ std::string ToJson(const VerifyResult& result) {
                {"rows_matched", result.rows_matched},
                {"rows_from_elsewhere", result.rows_from_elsewhere},
                {"rows_superseded", result.rows_superseded},
-               {"rows_expired", result.rows_expired},
+               {"rows_vanished", result.rows_vanished},
                {"rows_unverified", result.rows_unverified},
                {"examples", examples}});
   return Dump(json);

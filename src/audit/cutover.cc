@@ -75,7 +75,7 @@ class EventCollector final : public SourceVisitor {
                           const ReadResult& read) override {
     if (read.outcome != ReadResult::kAccepted) {
       AddFinding(
-          side_.objects_failed,
+          side_.objects_unreadable,
           {.partition = partition.label, .key = candidate.object.key, .reason = read.reason});
       return absl::OkStatus();
     }
@@ -190,7 +190,7 @@ void JudgeSide(const CutoverSide& side, std::string_view which, CutoverResult& r
   const auto note = [&](std::vector<std::string>& list, int64_t count, std::string_view what) {
     if (count > 0) list.push_back(fmt::format("{} in the {} source: {}", what, which, count));
   };
-  note(result.reasons, side.objects_failed.count, "objects that cannot be read");
+  note(result.reasons, side.objects_unreadable.count, "objects that cannot be read");
   // A reject's time is unknown. One that matters shows as an event that only the other side has.
   note(result.warnings, side.records_rejected, "rejects, of any time,");
   note(result.warnings, side.objects_dismissed, "dismissed objects, not compared,");

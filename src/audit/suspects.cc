@@ -74,7 +74,7 @@ absl::StatusOr<int64_t*> Suspects::Excuse(const Row& row) {
   // Only `merge` keeps the rows of one version once another is loaded.
   const bool replaced = known->state == ObjectState::kLoaded && known->version != row.version;
   if (replaced && parts_.table.mode != Mode::kMerge) return kNone;
-  return origin_.listed_version ? &result_.rows_superseded : &result_.rows_expired;
+  return origin_.listed_version ? &result_.rows_superseded : &result_.rows_vanished;
 }
 
 }  // namespace partingest

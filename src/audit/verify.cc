@@ -131,7 +131,7 @@ class Verifier final : public SourceVisitor {
         view.Partitions({.first = partitions_.front().label, .last = partitions_.back().label}));
     for (const PartitionFacts& facts : known) {
       PARTINGEST_RETURN_IF_ERROR(view.ForEachFailure(facts, [this](const Failure& failure) {
-        AddFinding(result_.objects_failed, failure);
+        AddFinding(result_.failures, failure);
         return absl::OkStatus();
       }));
       if (facts.summary.refused_set == 0 || !facts.summary.refusal.empty()) continue;

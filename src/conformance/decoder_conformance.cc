@@ -11,9 +11,9 @@ namespace partingest::testing {
 namespace {
 
 // A decoder for the subject's format.
-class DecoderUnderTest {
+class TestDecoder {
  public:
-  DecoderUnderTest(const DecoderSubject& subject, RecordOptions records, bool by_name = true) {
+  TestDecoder(const FormatUnderTest& subject, RecordOptions records, bool by_name = true) {
     if (subject.format.new_decoder) formats_.push_back(subject.format);
     options_.records = std::move(records);
     options_.records.format = by_name ? subject.format.name : "auto";
@@ -45,7 +45,7 @@ FlatRecords NumberedRecords(int count) {
 
 }  // namespace
 
-int LinkDecoderConformance() { return 0; }
+int conformance_internal::LinkDecoderConformance() { return 0; }
 
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(DecoderConformance);
 
@@ -54,7 +54,7 @@ TEST_P(DecoderConformance, KeepsTextAndTellsNullFromEmpty) {
                                           "\"q\"", "1\n2\r\n", "\\n",      "é€😀"};
   FlatRecords records{.names = {"id", "text"}, .rows = {{"first", std::nullopt}}};
   for (const std::string& text : texts) records.rows.push_back({"next", text});
-  DecoderUnderTest decoder(GetParam(), {.columns = {{.name = "text"}}});
+  TestDecoder decoder(GetParam(), {.columns = {{.name = "text"}}});
   const DecodedObject object = decoder.Decode(MemoryBytes(GetParam().encode(records)));
   ASSERT_OK(object.counts);
   ASSERT_EQ(object.rows.size(), texts.size() + 1);
@@ -67,15 +67,15 @@ TEST_P(DecoderConformance, FillsEveryTypeAndTheRest) {
       .names = {"z", "id", "at", "n", "x", "price", "ok", "day", "doc"},
       .rows = {{std::nullopt, "7", "2026-08-03T12:00:00.25+02:00", "9007199254740993", "0.1",
                 "-1.5", "true", "2026-08-03", "text"}}};
-  DecoderUnderTest decoder(GetParam(), {.id = {"id"},
-                                        .time = "at",
-                                        .columns = {{"at", {ColumnType::kTimestamp}},
-                                                    {"n", {ColumnType::kInt64}},
-                                                    {"x", {ColumnType::kDouble}},
-                                                    {"price", {ColumnType::kDecimal, 5, 2}},
-                                                    {"ok", {ColumnType::kBool}},
-                                                    {"day", {ColumnType::kDate}},
-                                                    {"doc", {ColumnType::kJson}}}});
+  TestDecoder decoder(GetParam(), {.id = {"id"},
+                                   .time = "at",
+                                   .columns = {{"at", {ColumnType::kTimestamp}},
+                                               {"n", {ColumnType::kInt64}},
+                                               {"x", {ColumnType::kDouble}},
+                                               {"price", {ColumnType::kDecimal, 5, 2}},
+                                               {"ok", {ColumnType::kBool}},
+                                               {"day", {ColumnType::kDate}},
+                                               {"doc", {ColumnType::kJson}}}});
   const DecodedObject object = decoder.Decode(MemoryBytes(GetParam().encode(records)));
   ASSERT_OK(object.counts);
   ASSERT_EQ(object.rows.size(), 1);
@@ -90,7 +90,7 @@ TEST_P(DecoderConformance, FillsEveryTypeAndTheRest) {
 
 TEST_P(DecoderConformance, ARejectCostsOneRecordAndKeepsItsNumber) {
   const FlatRecords records{.names = {"id", "n"}, .rows = {{"a", "1"}, {"b", "4.5"}, {"c", "3"}}};
-  DecoderUnderTest decoder(GetParam(), {.columns = {{"n", {ColumnType::kInt64}}}});
+  TestDecoder decoder(GetParam(), {.columns = {{"n", {ColumnType::kInt64}}}});
   const DecodedObject object = decoder.Decode(MemoryBytes(GetParam().encode(records)));
   ASSERT_OK(object.counts);
   EXPECT_EQ(object.counts->records, 3);
@@ -102,7 +102,7 @@ TEST_P(DecoderConformance, ARejectCostsOneRecordAndKeepsItsNumber) {
 }
 
 TEST_P(DecoderConformance, ReadsAFileWithoutRecords) {
-  DecoderUnderTest decoder(GetParam(), {.id = {"id"}});
+  TestDecoder decoder(GetParam(), {.id = {"id"}});
   const DecodedObject object = decoder.Decode(MemoryBytes(GetParam().encode(NumberedRecords(0))));
   ASSERT_OK(object.counts);
   EXPECT_EQ(object.counts->records, 0);
@@ -110,7 +110,7 @@ TEST_P(DecoderConformance, ReadsAFileWithoutRecords) {
 
 TEST_P(DecoderConformance, ReadsALargeFileInOrder) {
   constexpr int kCount = 15'000;
-  DecoderUnderTest decoder(GetParam(), {.id = {"id"}});
+  TestDecoder decoder(GetParam(), {.id = {"id"}});
   const DecodedObject object =
       decoder.Decode(MemoryBytes(GetParam().encode(NumberedRecords(kCount)), 4099));
   ASSERT_OK(object.counts);
@@ -121,7 +121,7 @@ TEST_P(DecoderConformance, ReadsALargeFileInOrder) {
 
 TEST_P(DecoderConformance, IsKnownByItsContentInPiecesOfAnySize) {
   const Format& format = GetParam().format;
-  DecoderUnderTest decoder(GetParam(), {.id = {"id"}}, format.new_decoder && format.magic.empty());
+  TestDecoder decoder(GetParam(), {.id = {"id"}}, format.new_decoder && format.magic.empty());
   const std::string file = GetParam().encode(NumberedRecords(3));
   const DecodedObject whole = decoder.Decode(MemoryBytes(file));
   ASSERT_EQ(whole.rows.size(), 3) << whole.counts.status();
@@ -131,7 +131,7 @@ TEST_P(DecoderConformance, IsKnownByItsContentInPiecesOfAnySize) {
 }
 
 TEST_P(DecoderConformance, PassesErrorsOnAndThenReadsTheNextObject) {
-  DecoderUnderTest decoder(GetParam(), {.id = {"id"}});
+  TestDecoder decoder(GetParam(), {.id = {"id"}});
   const std::string file = GetParam().encode(NumberedRecords(15'000));
   for (const size_t offset : {size_t{0}, file.size() / 2, file.size() - 1}) {
     MemoryBytes bytes(file, 1000);
@@ -148,7 +148,7 @@ TEST_P(DecoderConformance, PassesErrorsOnAndThenReadsTheNextObject) {
 }
 
 TEST_P(DecoderConformance, ATruncatedFileIsDataLoss) {
-  DecoderUnderTest decoder(GetParam(), {.id = {"id"}});
+  TestDecoder decoder(GetParam(), {.id = {"id"}});
   const std::string file = GetParam().encode(NumberedRecords(20));
   for (const size_t size : {size_t{5}, file.size() / 2, file.size() - 1}) {
     const DecodedObject object =

@@ -215,7 +215,7 @@ LayoutTokens Layout::Template::Segment(size_t index) const {
 std::string_view Layout::Template::Lead(size_t segment) const {
   const LayoutTokens own = Segment(segment);
   if (own.empty() || own.front().kind != LayoutToken::kLiteral) return {};
-  return own.front().text;
+  return tokens[segment_starts[segment]].text;
 }
 
 absl::StatusOr<Layout::Template> ParseTemplate(std::string_view pattern,

@@ -44,6 +44,8 @@ absl::CivilHour EarliestHour(const DateParts& date);
 int DateDepth(LayoutTokens tokens);
 
 struct Layout::Template {
+  static const Template& Of(const Layout& layout) { return *layout.parsed_; }
+
   std::vector<LayoutToken> tokens;
   // Where each segment starts in `tokens`. All but the last are folders and end in '/'; the last,
   // which may be empty, is the start of a name.

@@ -17,7 +17,7 @@ namespace {
 class EarliestSearch {
  public:
   EarliestSearch(ObjectStore& store, FolderCache& folders, const Layout& layout)
-      : store_(store), folders_(folders), layout_(layout), parsed_(layout.parsed()) {}
+      : store_(store), folders_(folders), layout_(layout), parsed_(Layout::Template::Of(layout)) {}
 
   // Searches below `folder`, which matches the segments before `segment` and gives `date`.
   absl::Status Descend(const std::string& folder, size_t segment, const DateParts& date) {

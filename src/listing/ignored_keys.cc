@@ -11,7 +11,7 @@ bool IsPlaceholder(std::string_view key) {
 }
 
 bool HasHiddenSegment(const Layout& layout, std::string_view path) {
-  const Layout::Template& parsed = layout.parsed();
+  const Layout::Template& parsed = Layout::Template::Of(layout);
   for (size_t index = 0; !path.empty(); ++index) {
     const std::string_view segment = path.substr(0, path.find('/'));
     if ((path.front() == '_' || path.front() == '.') &&

@@ -14,7 +14,10 @@ namespace partingest {
 class PrefixFinder::Impl {
  public:
   Impl(ObjectStore& store, Layout layout)
-      : store_(store), layout_(std::move(layout)), parsed_(layout_.parsed()), cache_(store) {}
+      : store_(store),
+        layout_(std::move(layout)),
+        parsed_(Layout::Template::Of(layout_)),
+        cache_(store) {}
 
   // The prefixes of one partition or, given null, of them all.
   absl::StatusOr<std::vector<std::string>> Expand(const Partition* partition) {

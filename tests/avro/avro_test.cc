@@ -57,7 +57,7 @@ std::string EncodeFlat(const FlatRecords& records) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Avro, DecoderConformance,
-                         ::testing::Values(DecoderSubject{AvroFormat(), EncodeFlat}));
+                         ::testing::Values(FormatUnderTest{AvroFormat(), EncodeFlat}));
 
 TEST(AvroTest, ReadsEveryTypeInEveryCodec) {
   const std::string expected =

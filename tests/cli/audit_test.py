@@ -12,7 +12,7 @@ FAULTS = (
     "unexpected",
     "different",
     "objects_not_loaded",
-    "objects_failed",
+    "failures",
     "objects_unreadable",
 )
 # Every mode, with and without ids where it allows both.
@@ -223,7 +223,7 @@ class VerifyTest(AuditTest):
                 self.put(key(1, "gone.json"), events("b", "c"))
                 self.load()
                 (self.root / "exports" / key(1, "gone.json")).unlink()
-                self.verify(rows_expired=2, rows_matched=1)
+                self.verify(rows_vanished=2, rows_matched=1)
 
     def test_partitions_past_retention_are_left_out(self):
         self.put(key(1), events("a"))
@@ -249,7 +249,7 @@ class VerifyTest(AuditTest):
         self.put(key(2), CORRUPT)
         self.verify(objects_not_loaded=1, objects_unreadable=1, rows_superseded=1)
         self.load(exits=1)
-        [example] = self.verify(objects_failed=1, rows_superseded=1)["examples"]["objects_failed"]
+        [example] = self.verify(failures=1, rows_superseded=1)["examples"]["failures"]
         self.assertEqual(example["key"], key(2))
         self.json("rejects", "--dismiss", key(2))
         self.verify(objects_dismissed=1, rows_superseded=1)
@@ -260,7 +260,7 @@ class VerifyTest(AuditTest):
         self.load()
         self.put(key(1), events("a"))
         self.load(exits=1)
-        self.verify(objects_failed=1, objects_not_loaded=1, rows_superseded=4)
+        self.verify(failures=1, objects_not_loaded=1, rows_superseded=4)
         self.json("rejects", "--dismiss", "2025-08-01")
         self.verify(objects_dismissed=1, rows_superseded=5)
         self.put(key(1), events("a", "b"))

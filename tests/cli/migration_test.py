@@ -129,7 +129,7 @@ class CutoverTest(TwoSourcesTest):
         self.put("new/" + key(2), on(2, "a") + b"{}\n")
         self.assertIn("rejects", self.cutover(go=True)["warnings"][0])
         self.put("new/" + key(3), b"\x1f\x8b\x08\0\0")
-        [failure] = self.cutover(go=False)["new_source"]["examples"]["objects_failed"]
+        [failure] = self.cutover(go=False)["new_source"]["examples"]["objects_unreadable"]
         self.assertEqual(failure["key"], key(3))
         self.do("run", "new", exits=1)
         self.do("rejects", "new", "--dismiss", key(3))

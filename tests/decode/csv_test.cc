@@ -185,9 +185,9 @@ std::string EncodeCsv(const FlatRecords& records) {
 }  // namespace
 
 INSTANTIATE_TEST_SUITE_P(Csv, DecoderConformance,
-                         ::testing::Values(DecoderSubject{.format = {.name = "csv"},
-                                                          .encode = EncodeCsv,
-                                                          .detects_truncation = false}));
+                         ::testing::Values(FormatUnderTest{.format = {.name = "csv"},
+                                                           .encode = EncodeCsv,
+                                                           .detects_truncation = false}));
 
 }  // namespace partingest::testing
 // NOLINTEND(performance-inefficient-string-concatenation,bugprone-suspicious-missing-comma)

@@ -237,9 +237,9 @@ std::string EncodeJsonLines(const FlatRecords& records) {
 }  // namespace
 
 INSTANTIATE_TEST_SUITE_P(Json, DecoderConformance,
-                         ::testing::Values(DecoderSubject{.format = {.name = "json"},
-                                                          .encode = EncodeJsonLines,
-                                                          .detects_truncation = false}));
+                         ::testing::Values(FormatUnderTest{.format = {.name = "json"},
+                                                           .encode = EncodeJsonLines,
+                                                           .detects_truncation = false}));
 
 }  // namespace partingest::testing
 // NOLINTEND(performance-inefficient-string-concatenation,bugprone-suspicious-missing-comma)

@@ -75,7 +75,7 @@ std::string EncodeFlat(const FlatRecords& records) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Parquet, DecoderConformance,
-                         ::testing::Values(DecoderSubject{ParquetFormat(), EncodeFlat}));
+                         ::testing::Values(FormatUnderTest{ParquetFormat(), EncodeFlat}));
 
 TEST(ParquetTest, SpellsEveryType) {
   using arrow::TimeUnit;

@@ -4,7 +4,7 @@
 //
 //   namespace partingest::testing {
 //   INSTANTIATE_TEST_SUITE_P(Mine, DecoderConformance,
-//                            ::testing::Values(DecoderSubject{MyFormat(), EncodeMine}));
+//                            ::testing::Values(FormatUnderTest{MyFormat(), EncodeMine}));
 //   }
 
 #include <functional>
@@ -24,7 +24,7 @@ struct FlatRecords {
   std::vector<std::vector<std::optional<std::string>>> rows;
 };
 
-struct DecoderSubject {
+struct FormatUnderTest {
   // A built-in format has a name alone.
   Format format;
   // The bytes of one file that holds the records, in order.
@@ -32,15 +32,18 @@ struct DecoderSubject {
   // False for a format, such as CSV, in which a file that was cut short can look whole.
   bool detects_truncation = true;
 
-  friend std::ostream& operator<<(std::ostream& out, const DecoderSubject& subject) {
+  friend std::ostream& operator<<(std::ostream& out, const FormatUnderTest& subject) {
     return out << subject.format.name;
   }
 };
 
-class DecoderConformance : public ::testing::TestWithParam<DecoderSubject> {};
+class DecoderConformance : public ::testing::TestWithParam<FormatUnderTest> {};
+
+namespace conformance_internal {
 
 // Does nothing. An instantiation alone would not pull the tests out of a static library.
 int LinkDecoderConformance();
 inline const int kDecoderConformanceLinked = LinkDecoderConformance();
 
+}  // namespace conformance_internal
 }  // namespace partingest::testing
