@@ -59,7 +59,7 @@ endforeach()
 install(DIRECTORY include/ TYPE INCLUDE PATTERN internal EXCLUDE)
 
 set(version_file ${PROJECT_BINARY_DIR}/package/partingest-config-version.cmake)
-write_basic_package_version_file(${version_file} COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${version_file} COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/partingest-config.cmake ${version_file} DESTINATION ${package_dir})
 
 if(TARGET partingest_cli)

@@ -3,7 +3,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(components LANGUAGES CXX)
 
-find_package(partingest 0.1 REQUIRED COMPONENTS ${COMPONENTS} OPTIONAL_COMPONENTS no_such_component)
+# Any later release serves a project that asks for an earlier one.
+find_package(partingest 0.0 REQUIRED COMPONENTS ${COMPONENTS} OPTIONAL_COMPONENTS no_such_component)
 if(partingest_no_such_component_FOUND)
   message(FATAL_ERROR "found a component that does not exist")
 endif()
