@@ -5,6 +5,7 @@
 It works in a clone of the last commit, and compiles one folder again for each safeguard.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+# About one story in a thousand has a correction behind the listing that first meets a marker.
+SEEDS = "2000"
 INTEND = "PARTINGEST_RETURN_IF_ERROR(parts_.ledger->Intend(lease_, commit_, update_));"
 
 # The file, the text that is the safeguard, and what takes its place.
@@ -63,7 +66,8 @@ def first_failure(clone: Path) -> str | None:
     subprocess.run([clone / "dev", *sys.argv[1:], "build", "simulation_test"], check=True)
     program = clone / "build/tests/simulation/simulation_test"
     stories = [program, "--gtest_filter=*.RandomStories/*", "--gtest_fail_fast"]
-    done = subprocess.run(stories, capture_output=True, text=True, check=False)
+    settings = {"PARTINGEST_SIMULATION_SEEDS": SEEDS, **os.environ}
+    done = subprocess.run(stories, env=settings, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         return None
     found = re.search(r"(seed \d+) went.*?and then: ([^\n]*)", done.stdout, re.DOTALL)

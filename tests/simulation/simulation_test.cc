@@ -175,5 +175,36 @@ TEST_P(SimulationTest, EveryCallOfARunCanGoWrong) {
   }
 }
 
+// The first key changes and keeps its size, and at once the partition closes, while a listing may
+// be between its pages. Returns false once `index` is past the run's last call to the store.
+bool CloseAtOneCall(Shape shape, Closing closing, int index) {
+  World world(shape, InMemory(), Marks::kKept, closing);
+  for (const std::string name : {"0", "1", "2"}) {
+    world.Put("2026-08-02/" + name + ".json", {{{"e" + name, 1, "old"}}});
+  }
+  EXPECT_OK(world.Run());
+  int calls = 0;
+  EXPECT_OK(world.Run([&](const Call& call) {
+    if (call.operation.starts_with("ObjectStore::") && calls++ == index) {
+      world.Put("2026-08-02/0.json", {{{"e0", 1, "new"}}});
+      world.Close();
+    }
+    return Fault::kNone;
+  }));
+  if (calls <= index) return false;
+  EXPECT_OK(world.Finish()) << "closing " << static_cast<int>(closing) << " at call " << index;
+  return true;
+}
+
+// Few random stories come to this moment.
+TEST_P(SimulationTest, ACorrectionJustBeforeThePartitionClosesIsLoaded) {
+  for (const Closing closing : {Closing::kByClock, Closing::kByMarker, Closing::kByManifestOfNames,
+                                Closing::kByManifestOfSizes}) {
+    int index = 0;
+    while (!HasFailure() && CloseAtOneCall(GetParam(), closing, index)) ++index;
+    ASSERT_GT(index, 4) << "the listing must have several pages";
+  }
+}
+
 }  // namespace
 }  // namespace partingest::simulation
