@@ -5,9 +5,10 @@ set(partingest_sanitizer_flags -Og -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -DNDEBUG_S
 
 if(PARTINGEST_SANITIZE STREQUAL address)
   add_link_options(-fsanitize=address,undefined)
-  # Abseil's hash tables do not compile with the null checks.
+  # Abseil's hash tables do not compile with the null checks. Those of vptr and object-size are
+  # slow to compile, and AddressSanitizer finds most of what they would.
   list(APPEND partingest_sanitizer_flags -fsanitize=address,undefined -fno-sanitize-recover=all
-       -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+       -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute,vptr,object-size)
 elseif(PARTINGEST_SANITIZE STREQUAL thread)
   add_link_options(-fsanitize=thread)
   # Test code too, or its synchronisation would be invisible.
