@@ -25,6 +25,7 @@ include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(src)
+add_subdirectory(testing)
 include(cmake/Adapters.cmake)
 
 if(PARTINGEST_BUILD_CLI)

@@ -6,7 +6,7 @@ endif()
 
 add_executable(partingest_bench ${sources})
 partingest_configure(partingest_bench)
-target_include_directories(partingest_bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(partingest_bench PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/testing)
 list(TRANSFORM partingest_adapters PREPEND partingest:: OUTPUT_VARIABLE adapters)
 target_link_libraries(partingest_bench PRIVATE partingest::testing ${adapters}
                                                benchmark::benchmark_main fmt::fmt PkgConfig::isal)

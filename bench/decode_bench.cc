@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "conformance/decoded_object.h"
-#include "decode/object_decoder.h"
 #include "fmt/format.h"
+#include "format/object_decoder.h"
 
 namespace partingest {
 namespace {

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "benchmark/benchmark.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
-#include "table/batch_builder.h"
+#include "model/batch_builder.h"
 
 #if __has_include("partingest/sqlite.h")
 #include "partingest/sqlite.h"

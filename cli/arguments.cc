@@ -7,8 +7,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "partingest/pipeline_file.h"
 
 namespace partingest::cli {

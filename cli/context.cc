@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "base/status.h"
 #include "cli/adapters.h"
 #include "cli/host.h"
 #include "cli/options.h"
-#include "partingest/internal/status.h"
 #include "partingest/pipeline_file.h"
 
 namespace partingest::cli {
@@ -20,16 +20,16 @@ absl::StatusOr<Pipeline> Context::OpenPipeline() const {
   return OpenPipeline(arguments_.Text(kPipelineOption.name));
 }
 
-absl::StatusOr<LedgerView> Context::OpenLedger() const {
-  LedgerView view;
+absl::StatusOr<SettingsAndLedger> Context::OpenLedger() const {
+  SettingsAndLedger view;
   PARTINGEST_ASSIGN_OR_RETURN(view.options,
-                              LoadPipelineFile(arguments_.Text(kPipelineOption.name)));
+                              registry_.LoadPipelineFile(arguments_.Text(kPipelineOption.name)));
   PARTINGEST_ASSIGN_OR_RETURN(view.ledger, registry_.OpenLedger(view.options));
   return view;
 }
 
 absl::StatusOr<Pipeline> Context::OpenPipeline(const std::string& path) const {
-  PARTINGEST_ASSIGN_OR_RETURN(const PipelineOptions options, LoadPipelineFile(path));
+  PARTINGEST_ASSIGN_OR_RETURN(const PipelineOptions options, registry_.LoadPipelineFile(path));
   return registry_.OpenPipeline(options, MakeHost(arguments_, console_));
 }
 

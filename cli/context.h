@@ -13,7 +13,7 @@
 namespace partingest::cli {
 
 // A pipeline's settings and ledger, for commands that must work without its store and sink.
-struct LedgerView {
+struct SettingsAndLedger {
   PipelineOptions options;
   std::shared_ptr<Ledger> ledger;
 };
@@ -31,7 +31,7 @@ class Context {
 
   // From the file that PIPELINE names.
   absl::StatusOr<Pipeline> OpenPipeline() const;
-  absl::StatusOr<LedgerView> OpenLedger() const;
+  absl::StatusOr<SettingsAndLedger> OpenLedger() const;
 
   absl::StatusOr<Pipeline> OpenPipeline(const std::string& path) const;
 

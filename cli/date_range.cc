@@ -1,6 +1,6 @@
 #include "cli/date_range.h"
 
-#include "partingest/internal/status.h"
+#include "base/status.h"
 
 namespace partingest::cli {
 

@@ -3,9 +3,9 @@
 #include <string_view>
 
 #include "absl/strings/str_split.h"
+#include "base/status.h"
 #include "cli/options.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {

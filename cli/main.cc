@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_split.h"
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/context.h"
@@ -15,7 +16,6 @@
 #include "cli/text.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {

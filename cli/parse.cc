@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "CLI/CLI.hpp"
+#include "base/status.h"
 #include "cli/options.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {

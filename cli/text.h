@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "absl/time/time.h"
-#include "partingest/internal/count_text.h"
+#include "base/count_text.h"
 
 namespace partingest::cli {
 

@@ -3,6 +3,8 @@
 
 file(GLOB known CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/adapters adapters/*/CMakeLists.txt)
 list(TRANSFORM known REPLACE "/.*" "")
+list(REMOVE_ITEM known common)
+add_subdirectory(adapters/common)
 
 if(PARTINGEST_ADAPTERS MATCHES "^(auto|all)$")
   set(wanted ${known})

@@ -56,7 +56,7 @@ get_property(components GLOBAL PROPERTY PARTINGEST_COMPONENTS)
 foreach(component IN LISTS components)
   partingest_install_component(${component})
 endforeach()
-install(DIRECTORY include/ TYPE INCLUDE PATTERN internal EXCLUDE)
+install(DIRECTORY include/ TYPE INCLUDE)
 
 set(version_file ${PROJECT_BINARY_DIR}/package/partingest-config-version.cmake)
 write_basic_package_version_file(${version_file} COMPATIBILITY AnyNewerVersion)

@@ -40,20 +40,26 @@ function(partingest_link_first program)
   endforeach()
 endfunction()
 
+# partingest_library_code(TARGET FOLDER...) compiles the folders as a part of a library.
+function(partingest_library_code target)
+  partingest_configure(${target})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  # Or position-independent code could inline none of its own functions.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  partingest_sources(${target} ${ARGN})
+endfunction()
+
 # partingest_library(NAME FOLDER...) makes partingest_NAME, known to users as partingest::NAME. An
 # include/ folder beside the calling CMakeLists.txt holds its public headers.
 function(partingest_library name)
   add_library(partingest_${name} STATIC)
   add_library(partingest::${name} ALIAS partingest_${name})
-  set_target_properties(partingest_${name} PROPERTIES EXPORT_NAME ${name}
-                                                      POSITION_INDEPENDENT_CODE ON)
-  partingest_configure(partingest_${name})
+  set_target_properties(partingest_${name} PROPERTIES EXPORT_NAME ${name})
+  partingest_library_code(partingest_${name} ${ARGN})
   if(NOT name STREQUAL conformance) # That is test code.
     partingest_instrument(partingest_${name})
   endif()
-  # Or position-independent code could inline none of its own functions.
-  target_compile_options(partingest_${name} PRIVATE -fno-semantic-interposition)
-  partingest_sources(partingest_${name} ${ARGN})
   if(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/include)
     target_include_directories(partingest_${name}
                                PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
@@ -63,4 +69,11 @@ function(partingest_library name)
   if(NOT PROJECT_IS_TOP_LEVEL AND NOT PARTINGEST_INSTALL)
     set_target_properties(partingest_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
+endfunction()
+
+# partingest_adapter(NAME) makes the library of the calling folder in adapters/.
+function(partingest_adapter name)
+  partingest_library(${name} .)
+  target_include_directories(partingest_${name} PRIVATE ${PROJECT_SOURCE_DIR}/adapters)
+  target_link_libraries(partingest_${name} PRIVATE partingest::adapter_common)
 endfunction()

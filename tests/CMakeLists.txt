@@ -3,7 +3,7 @@ find_package(GTest CONFIG REQUIRED)
 add_library(test_support STATIC)
 partingest_configure(test_support)
 partingest_sources(test_support support)
-target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/testing)
 # Optimising test code costs more time than it saves.
 target_compile_options(test_support PUBLIC -O0)
 target_link_libraries(
@@ -34,10 +34,10 @@ function(partingest_python_test name)
   endforeach()
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt adapters/*/CMakeLists.txt services/*/CMakeLists.txt)
 if(PARTINGEST_SANITIZE STREQUAL thread)
   # The suites in which our own threads meet.
-  list(FILTER suites INCLUDE REGEX "/(delta|layout|pipeline|postgres|sqlite|store|watch)/CMakeLists")
+  list(FILTER suites INCLUDE REGEX "/(delta|engine|local|postgres|source|sqlite|watch)/CMakeLists")
 endif()
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

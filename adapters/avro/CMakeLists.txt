@@ -6,7 +6,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
-partingest_library(avro .)
+partingest_adapter(avro)
 target_link_libraries(
   partingest_avro
   PUBLIC partingest::core

@@ -4,11 +4,11 @@
 #include <string_view>
 #include <utility>
 
+#include "base/status.h"
 #include "byte_reader.h"
 #include "codec.h"
+#include "common/record_text.h"
 #include "partingest/avro.h"
-#include "partingest/internal/record_text.h"
-#include "partingest/internal/status.h"
 #include "schema.h"
 #include "value_reader.h"
 

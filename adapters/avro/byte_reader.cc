@@ -1,8 +1,8 @@
 #include "byte_reader.h"
 
 #include "absl/strings/escaping.h"
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::avro {
 

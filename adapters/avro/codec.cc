@@ -9,8 +9,8 @@
 #include <string>
 #include <utility>
 
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::avro {
 namespace {

@@ -5,10 +5,10 @@
 #include <map>
 #include <utility>
 
+#include "base/status.h"
 #include "byte_reader.h"
 #include "fmt/format.h"
 #include "nlohmann/json.hpp"
-#include "partingest/internal/status.h"
 
 namespace partingest::avro {
 namespace {

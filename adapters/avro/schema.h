@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "partingest/internal/record_text.h"
+#include "common/record_text.h"
 
 namespace partingest::avro {
 

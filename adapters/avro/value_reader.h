@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "byte_reader.h"
-#include "partingest/internal/record_text.h"
+#include "common/record_text.h"
 #include "schema.h"
 
 namespace partingest::avro {

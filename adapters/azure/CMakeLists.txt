@@ -7,7 +7,7 @@ endif()
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 
-partingest_library(azure .)
+partingest_adapter(azure)
 target_link_libraries(
   partingest_azure
   PUBLIC partingest::core

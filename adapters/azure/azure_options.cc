@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "base/percent_decode.h"
+#include "base/status.h"
+#include "common/store_options.h"
 #include "fmt/format.h"
-#include "partingest/internal/percent_decode.h"
-#include "partingest/internal/status.h"
-#include "partingest/internal/store_options.h"
 
 namespace partingest::azure {
 namespace {
@@ -86,7 +86,7 @@ absl::Status ResolveEndpoint(AzureOptions& options) {
 }  // namespace
 
 absl::StatusOr<AzureOptions> ParseOptions(std::string_view url, const AdapterOptions& settings) {
-  const std::optional<internal::BucketUrl> place = internal::SplitBucketUrl(url, "az");
+  const std::optional<BucketUrl> place = SplitBucketUrl(url, "az");
   if (!place) return BadUrl();
   if (internal::IsSignedUrl(url)) {
     return kSettings.Bad("sas_token", "a SAS goes here, and not in the URL");
@@ -108,7 +108,7 @@ absl::StatusOr<AzureOptions> ParseOptions(std::string_view url, const AdapterOpt
 
 absl::StatusOr<AzureOptions> Resolve(AzureOptions options) {
   if (options.container.empty() || !IsName(options.container)) return BadUrl();
-  options.root = internal::AsFolder(std::move(options.root));
+  options.root = AsFolder(std::move(options.root));
   PARTINGEST_RETURN_IF_ERROR(kSettings.CheckTimeout("connect_timeout", options.connect_timeout));
   PARTINGEST_RETURN_IF_ERROR(kSettings.CheckTimeout("stall_timeout", options.stall_timeout));
   return options;

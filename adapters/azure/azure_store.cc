@@ -9,11 +9,11 @@
 
 #include "absl/time/clock.h"
 #include "azure_options.h"
+#include "base/status.h"
 #include "client.h"
 #include "fmt/format.h"
 #include "listing.h"
 #include "partingest/azure.h"
-#include "partingest/internal/status.h"
 
 namespace partingest {
 namespace azure {

@@ -5,9 +5,9 @@
 #include <exception>
 
 #include "absl/strings/str_replace.h"
+#include "base/status.h"
+#include "common/store_options.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
-#include "partingest/internal/store_options.h"
 
 namespace partingest::azure {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::azure {
 namespace {

@@ -5,8 +5,7 @@ if(NOT Parquet_FOUND OR Parquet_VERSION VERSION_LESS 23)
   return()
 endif()
 
-partingest_library(delta .)
-target_include_directories(partingest_delta PRIVATE ../arrow)
+partingest_adapter(delta)
 target_link_libraries(
   partingest_delta
   PUBLIC partingest::core

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/percent_decode.h"
+#include "base/time_text.h"
 #include "fmt/format.h"
-#include "partingest/internal/percent_decode.h"
-#include "partingest/internal/time_text.h"
 
 namespace partingest::delta {
 namespace {

@@ -11,8 +11,8 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "base/event_day.h"
 #include "nlohmann/json.hpp"
-#include "partingest/internal/event_day.h"
 
 namespace partingest::delta {
 

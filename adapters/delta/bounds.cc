@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "partingest/internal/time_text.h"
+#include "base/time_text.h"
 
 namespace partingest::delta {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "partingest/internal/sink_rules.h"
-#include "partingest/internal/status.h"
+#include "base/status.h"
+#include "common/sql_tables.h"
 
 namespace partingest::delta {
 

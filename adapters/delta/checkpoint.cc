@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "partingest/internal/status.h"
+#include "base/status.h"
 
 namespace partingest::delta {
 namespace {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "partingest/internal/status.h"
+#include "base/status.h"
 
 namespace partingest::delta {
 namespace {

@@ -3,11 +3,11 @@
 #include <optional>
 #include <utility>
 
+#include "base/status.h"
 #include "change_plan.h"
 #include "fmt/format.h"
 #include "operations.h"
-#include "partingest/internal/sink_rules.h"
-#include "partingest/internal/status.h"
+#include "partingest/sink_rules.h"
 
 namespace partingest::delta {
 namespace {
@@ -42,8 +42,8 @@ class ChangeWriter {
     }
     const std::string app_id = MarkAppId(change_.source, change_.partition);
     PARTINGEST_ASSIGN_OR_RETURN(const int64_t mark, table_.log().Txn(app_id));
-    if (mark == 2 * change_.commit) return Actions();
-    if (mark > 2 * change_.commit) return internal::FencedOff(change_);
+    PARTINGEST_ASSIGN_OR_RETURN(const bool apply, ShouldApply(change_, mark));
+    if (!apply) return Actions();
     PARTINGEST_RETURN_IF_ERROR(Stage(schema));
     if (schema->append_only && !removed_.empty()) {
       return absl::FailedPreconditionError(
@@ -52,7 +52,7 @@ class ChangeWriter {
 
     const absl::Time now = table_.Now();
     Actions actions;
-    actions.push_back(TxnAction(app_id, 2 * change_.commit, now));
+    actions.push_back(TxnAction(app_id, MarkOfCommit(change_.commit), now));
     for (const DataFile* file : removed_) actions.push_back(file->RemoveAction(true, now));
     for (const StagedFiles* staged : {&*rewritten_, &*added_}) {
       for (const DataFile& file : staged->files()) actions.push_back(file.AddAction(true));

@@ -6,10 +6,10 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/hash/hash.h"
+#include "base/status.h"
 #include "file_reader.h"
 #include "fmt/format.h"
 #include "operations.h"
-#include "partingest/internal/status.h"
 #include "staged_files.h"
 
 namespace partingest::delta {
@@ -179,13 +179,14 @@ absl::Status CompactDays(Table& table, const FileCensus& census, const Compactio
 
 }  // namespace
 
-absl::Status CompactCrowdedDays(Table& table, const std::set<Day>& days, size_t memory) {
+absl::Status CompactCrowdedDays(Table& table, const std::set<Day>& days, const TableSpec& spec) {
   if (table.options().compact_after <= 0 || days.empty()) return absl::OkStatus();
   // Only files far below the size of a commit's own, so that a bulk load is not written twice.
-  const size_t file_bytes = CommitFileBytes(memory);
+  const size_t file_bytes = CommitFileBytes(spec.memory);
   const CompactionRule rule{.file_bytes = file_bytes,
                             .small_bytes = static_cast<int64_t>(file_bytes / 8),
-                            .least_files = std::max<size_t>(table.options().compact_after, 2)};
+                            .least_files = std::max<size_t>(table.options().compact_after, 2),
+                            .stop = spec.stop};
   PARTINGEST_ASSIGN_OR_RETURN(const FileCensus census, TakeCensus(table, {.days = days}, rule));
   return CompactDays(table, census, rule);
 }

@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "absl/hash/hash.h"
-#include "partingest/internal/status.h"
+#include "base/status.h"
 
 namespace partingest::delta {
 namespace {

@@ -13,9 +13,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "base/event_day.h"
+#include "base/temp_file.h"
 #include "cells.h"
-#include "partingest/internal/event_day.h"
-#include "partingest/internal/temp_file.h"
 
 namespace partingest::delta {
 

@@ -10,8 +10,8 @@
 #include <string>
 #include <utility>
 
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "store_io.h"
 
 namespace partingest::delta {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "partingest/internal/status.h"
+#include "base/status.h"
 
 namespace partingest::delta {
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "actions.h"
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "store_io.h"
 
 namespace partingest::delta {

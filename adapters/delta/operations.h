@@ -22,7 +22,7 @@ absl::Status ReadRows(Table& table, const TableSpec& spec, const RowQuery& query
                       absl::FunctionRef<absl::Status(const Row&)> visit);
 
 // Merges the small files of those of `days` that have DeltaOptions::compact_after of them.
-absl::Status CompactCrowdedDays(Table& table, const std::set<Day>& days, size_t memory);
+absl::Status CompactCrowdedDays(Table& table, const std::set<Day>& days, const TableSpec& spec);
 
 absl::StatusOr<CompactResult> CompactTable(Table& table, const CompactOptions& options);
 absl::StatusOr<VacuumResult> VacuumTable(Table& table, const VacuumOptions& options);

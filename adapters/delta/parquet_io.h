@@ -13,8 +13,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "common/ranged_file.h"
 #include "partingest/object_store.h"
-#include "ranged_file.h"
 
 namespace partingest::delta {
 

@@ -2,9 +2,9 @@
 #include <optional>
 #include <vector>
 
+#include "base/status.h"
 #include "file_reader.h"
 #include "operations.h"
-#include "partingest/internal/status.h"
 #include "store_io.h"
 
 namespace partingest::delta {

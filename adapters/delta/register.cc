@@ -40,6 +40,7 @@ absl::StatusOr<std::shared_ptr<DeltaSink>> OpenDeltaSink(const SinkOptions& sink
 }
 
 void RegisterDelta(Registry& registry) {
+  registry.SetSchemeRules("delta", {.target = SchemeRules::kPathOrUrl});
   registry.AddSink(
       "delta",
       [](const SinkOptions& sink, const Registry& stores) -> absl::StatusOr<std::shared_ptr<Sink>> {

@@ -4,17 +4,18 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/status.h"
 #include "fmt/format.h"
 #include "operations.h"
 #include "partingest/delta.h"
-#include "partingest/internal/status.h"
+#include "partingest/sink_rules.h"
 #include "store_io.h"
 
 namespace partingest {
 namespace delta {
 namespace {
 
-class TableSink final : public DeltaSink, public internal::MergesByDay {
+class TableSink final : public DeltaSink {
  public:
   TableSink(std::shared_ptr<ObjectStore> store, DeltaOptions options)
       : table_(std::move(store), std::move(options)) {}
@@ -24,7 +25,7 @@ class TableSink final : public DeltaSink, public internal::MergesByDay {
                                 Call([&] { return CommitChange(table_, change); }));
     // The commit stands whatever becomes of these. The next one tries again, and Compact reports.
     Call([&] { return table_.CheckpointIfDue(); }).IgnoreError();
-    Call([&] { return CompactCrowdedDays(table_, days, change.table.memory); }).IgnoreError();
+    Call([&] { return CompactCrowdedDays(table_, days, change.table); }).IgnoreError();
     return absl::OkStatus();
   }
 
@@ -69,11 +70,10 @@ class TableSink final : public DeltaSink, public internal::MergesByDay {
     int64_t mark = 0;
     const auto prepare = [&]() -> absl::StatusOr<Actions> {
       PARTINGEST_RETURN_IF_ERROR(table_.WritableSchema().status());
-      PARTINGEST_ASSIGN_OR_RETURN(mark, table_.log().Txn(app_id));
+      PARTINGEST_ASSIGN_OR_RETURN(const int64_t before, table_.log().Txn(app_id));
+      mark = MarkAfterFence(before, commit);
       Actions actions;
-      if (mark >= 2 * commit) return actions;
-      mark = 2 * commit + 1;
-      actions.push_back(TxnAction(app_id, mark, table_.Now()));
+      if (mark != before) actions.push_back(TxnAction(app_id, mark, table_.Now()));
       return actions;
     };
     PARTINGEST_RETURN_IF_ERROR(Call([&] { return table_.Transact("FENCE", prepare); }));
@@ -84,6 +84,8 @@ class TableSink final : public DeltaSink, public internal::MergesByDay {
                     absl::FunctionRef<absl::Status(const Row&)> visit) override {
     return Call([&] { return ReadRows(table_, spec, query, visit); });
   }
+
+  SinkTraits DeclaredTraits() const override { return {.merges_by_day = true}; }
 
   absl::StatusOr<CompactResult> Compact(const CompactOptions& options) override {
     return Call([&] { return CompactTable(table_, options); });

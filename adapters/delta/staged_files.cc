@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
+#include "base/status.h"
 #include "file_reader.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "store_io.h"
 
 namespace partingest::delta {

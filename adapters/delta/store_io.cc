@@ -3,8 +3,8 @@
 #include <random>
 #include <utility>
 
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::delta {
 

@@ -4,9 +4,9 @@
 #include <random>
 #include <utility>
 
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
-#include "partingest/internal/store_wrappers.h"
+#include "partingest/retries.h"
 #include "store_io.h"
 
 namespace partingest::delta {

@@ -8,8 +8,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
+#include "partingest/sink_rules.h"
 #include "store_io.h"
 
 namespace partingest::delta {
@@ -25,19 +26,7 @@ constexpr size_t kColumnsInLog = 32;
 // In a field's metadata: Delta has no type for JSON text.
 constexpr const char* kTypeNote = "partingest.type";
 
-// In the order of Own.
-constexpr std::array<std::pair<std::string_view, ColumnType::Kind>, kOwn> kOwnColumns = {{
-    {"_id", ColumnType::kString},
-    {"_time", ColumnType::kTimestamp},
-    {"_source", ColumnType::kString},
-    {"_partition", ColumnType::kString},
-    {"_key", ColumnType::kString},
-    {"_version", ColumnType::kString},
-    {"_row", ColumnType::kInt64},
-    {"_rest", ColumnType::kJson},
-    {"_rank_time", ColumnType::kTimestamp},
-    {"_commit", ColumnType::kInt64},
-}};
+static_assert(kSystemColumns.size() == kOwn, "Own numbers them");
 
 absl::Status Refusal(const std::string& fact) { return absl::FailedPreconditionError(fact); }
 
@@ -159,8 +148,8 @@ absl::Status ReadFields(const Json& fields, TableSchema& schema) {
       schema.columns.push_back({.name = name, .type = *type});
     }
   }
-  for (size_t i = 0; i < kOwnColumns.size(); ++i) {
-    const auto& [name, kind] = kOwnColumns[i];
+  for (size_t i = 0; i < kSystemColumns.size(); ++i) {
+    const auto& [name, kind] = kSystemColumns[i];
     const std::optional<size_t> place = schema.Find(name);
     if (!place || DeltaTypeName(schema.columns[*place].type) != DeltaTypeName({kind})) {
       return Refusal(fmt::format("has lost its column {} of the type {}; restore it", name,
@@ -260,7 +249,7 @@ Actions NewTableActions(const TableSpec& table, absl::Time now) {
   layout["type"] = "struct";
   Json& fields = layout["fields"];
   for (const Column& column : table.columns) fields.push_back(FieldOf(column.name, column.type));
-  for (const auto& [name, kind] : kOwnColumns) fields.push_back(FieldOf(name, {kind}));
+  for (const auto& [name, kind] : kSystemColumns) fields.push_back(FieldOf(name, {kind}));
   fields.push_back(FieldOf("dt", {ColumnType::kDate}));
 
   Json metadata;

@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
+#include "base/percent_decode.h"
+#include "base/status.h"
 #include "fmt/format.h"
 #include "log_files.h"
 #include "operations.h"
-#include "partingest/internal/percent_decode.h"
-#include "partingest/internal/status.h"
 #include "store_io.h"
 
 namespace partingest::delta {

@@ -6,7 +6,7 @@ endif()
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 
-partingest_library(gcs .)
+partingest_adapter(gcs)
 target_link_libraries(
   partingest_gcs
   PUBLIC partingest::core

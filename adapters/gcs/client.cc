@@ -9,7 +9,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "partingest/internal/status.h"
+#include "base/status.h"
 
 namespace partingest::gcs {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "partingest/internal/status.h"
-#include "partingest/internal/store_options.h"
+#include "base/status.h"
+#include "common/store_options.h"
 
 namespace partingest::gcs {
 namespace {
@@ -20,7 +20,7 @@ absl::Status BadUrl() {
 }  // namespace
 
 absl::StatusOr<GcsOptions> ParseOptions(std::string_view url, const AdapterOptions& settings) {
-  const std::optional<internal::BucketUrl> place = internal::SplitBucketUrl(url, "gs");
+  const std::optional<BucketUrl> place = SplitBucketUrl(url, "gs");
   if (!place || internal::IsSignedUrl(url)) return BadUrl();
   GcsOptions options{.bucket = place->bucket, .root = place->root};
   PARTINGEST_RETURN_IF_ERROR(
@@ -36,7 +36,7 @@ absl::StatusOr<GcsOptions> ParseOptions(std::string_view url, const AdapterOptio
 
 absl::StatusOr<GcsOptions> Resolve(GcsOptions options) {
   if (options.bucket.empty() || !internal::IsName(options.bucket)) return BadUrl();
-  options.root = internal::AsFolder(std::move(options.root));
+  options.root = AsFolder(std::move(options.root));
   PARTINGEST_RETURN_IF_ERROR(kSettings.ResolveEndpoint("endpoint", options.endpoint));
   PARTINGEST_RETURN_IF_ERROR(kSettings.CheckTimeout("stall_timeout", options.stall_timeout));
   if (options.anonymous && !(options.credentials_file.empty() && options.billing_project.empty())) {

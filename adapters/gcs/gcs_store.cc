@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "base/status.h"
 #include "client.h"
 #include "fmt/format.h"
 #include "gcs_options.h"
 #include "partingest/gcs.h"
-#include "partingest/internal/status.h"
 
 namespace partingest {
 namespace gcs {

@@ -13,10 +13,10 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "base/stable_hash.h"
+#include "base/status.h"
 #include "fmt/compile.h"
 #include "fmt/format.h"
-#include "partingest/internal/stable_hash.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::local {
 namespace {

@@ -7,8 +7,8 @@
 #include <functional>
 
 #include "absl/cleanup/cleanup.h"
+#include "base/status.h"
 #include "files.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::local {
 namespace {

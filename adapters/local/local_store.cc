@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "base/status.h"
 #include "files.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "partingest/local.h"
 #include "walk.h"
 

@@ -1,8 +1,8 @@
 #include <string>
 
+#include "base/file_url.h"
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/file_url.h"
-#include "partingest/internal/status.h"
 #include "partingest/local.h"
 #include "partingest/registry.h"
 

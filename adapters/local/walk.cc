@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "base/status.h"
 #include "files.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::local {
 

@@ -8,7 +8,6 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-partingest_library(parquet .)
-target_include_directories(partingest_parquet PRIVATE ../arrow)
+partingest_adapter(parquet)
 target_link_libraries(partingest_parquet PUBLIC partingest::core
                       PRIVATE absl::strings fmt::fmt nlohmann_json::nlohmann_json Parquet::parquet_shared)

@@ -14,13 +14,13 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "base/status.h"
 #include "bounded_pool.h"
+#include "common/ranged_file.h"
+#include "common/record_text.h"
 #include "fmt/format.h"
 #include "partingest/decoder.h"
-#include "partingest/internal/record_text.h"
-#include "partingest/internal/status.h"
 #include "partingest/parquet.h"
-#include "ranged_file.h"
 #include "row_printer.h"
 #include "schema_depth.h"
 

@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "fmt/format.h"
 #include "nlohmann/json.hpp"
-#include "partingest/internal/status.h"
 
 namespace partingest::parquet_format {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "absl/status/statusor.h"
-#include "partingest/internal/record_text.h"
+#include "common/record_text.h"
 #include "partingest/schema.h"
 
 namespace arrow {

@@ -7,6 +7,6 @@ endif()
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 
-partingest_library(postgres .)
+partingest_adapter(postgres)
 target_link_libraries(partingest_postgres PUBLIC partingest::core
                       PRIVATE absl::strings fmt::fmt PostgreSQL::PostgreSQL)

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "base/status.h"
 #include "cells.h"
+#include "common/sql_tables.h"
 #include "fmt/format.h"
 #include "own_tables.h"
-#include "partingest/internal/sink_rules.h"
-#include "partingest/internal/status.h"
+#include "partingest/sink_rules.h"
 #include "session.h"
 
 namespace partingest::postgres {
@@ -60,7 +61,7 @@ std::string ColumnDefinitions(const TableSpec& spec) {
   for (const Column& column : spec.columns) {
     sql += fmt::format("{} {}, ", Quote(column.name), SqlType(column.type));
   }
-  for (const auto& [name, sql_type] : kSystemColumns) {
+  for (const auto& [name, sql_type] : OwnColumns()) {
     // Bytewise order is faster to index, and no upgrade of the system's locales changes it.
     sql += fmt::format("{} {}{}, ", name, sql_type, sql_type == "text" ? R"( COLLATE "C")" : "");
   }
@@ -120,7 +121,7 @@ absl::StatusOr<TableName> TableName::Of(const TableSpec& spec) {
     }
   }
   std::set<std::string_view> taken = {"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"};
-  for (const SystemColumn& column : kSystemColumns) taken.insert(column.name);
+  for (const OwnColumn& column : OwnColumns()) taken.insert(column.name);
   for (const Column& column : spec.columns) {
     names.emplace_back(column.name);
     if (!taken.insert(column.name).second) {
@@ -132,7 +133,7 @@ absl::StatusOr<TableName> TableName::Of(const TableSpec& spec) {
   for (const std::string_view each : names) {
     if (const std::string problem = ProblemWithName(each); !problem.empty()) return refuse(problem);
   }
-  const size_t columns = spec.columns.size() + kSystemColumns.size();
+  const size_t columns = spec.columns.size() + OwnColumns().size();
   if (columns <= kMostColumns) return name;
   return refuse(fmt::format("it has {} columns, and PostgreSQL allows {}", columns, kMostColumns));
 }
@@ -198,7 +199,7 @@ absl::Status CheckFits(const TableSpec& spec, const StoredTable& stored) {
   for (const Column& column : spec.columns) {
     PARTINGEST_RETURN_IF_ERROR(check(stored.Find(column.name), SqlType(column.type)));
   }
-  for (const auto& [name, sql_type] : kSystemColumns) {
+  for (const auto& [name, sql_type] : OwnColumns()) {
     const StoredColumn* column = stored.Find(name);
     if (column == nullptr) {
       return internal::TableContradicts(spec, fmt::format("has lost the column {}", name), "it");
@@ -250,6 +251,21 @@ absl::Status UpdateTable(Connection& connection, const TableSpec& spec, const St
                    stored.prefix, stored.restored ? "DEFAULT" : "identity"),
        {Bigint(stored.id), Text(stored.sql), DeclaredNames(spec)}});
   return connection.RunAll(statements).status();
+}
+
+const std::vector<OwnColumn>& OwnColumns() {
+  static const std::vector<OwnColumn> kColumns = [] {
+    std::vector<OwnColumn> columns;
+    columns.reserve(kSystemColumns.size() + 1);
+    for (const auto& [name, kind] : kSystemColumns) {
+      // A rank can be any number of microseconds, which a timestamp cannot.
+      columns.push_back({name, name == "_rank_time" ? "bigint" : SqlType({kind})});
+    }
+    // The exact key, where `_key` holds a stand-in.
+    columns.push_back({"_key_bytes", "bytea"});
+    return columns;
+  }();
+  return kColumns;
 }
 
 }  // namespace partingest::postgres

@@ -2,7 +2,6 @@
 
 // What the sink knows of the tables that it made. All of it runs in the caller's transaction.
 
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,26 +12,14 @@
 
 namespace partingest::postgres {
 
-struct SystemColumn {
+struct OwnColumn {
   std::string_view name;
-  std::string_view sql_type;
+  std::string sql_type;
 };
 
-// They follow the declared columns in the table, and come first in our statements.
-inline constexpr std::array<SystemColumn, 11> kSystemColumns = {{
-    {"_id", "text"},
-    {"_time", "timestamp with time zone"},
-    {"_source", "text"},
-    {"_partition", "text"},
-    {"_key", "text"},
-    {"_version", "text"},
-    {"_row", "bigint"},
-    {"_rest", "json"},
-    {"_rank_time", "bigint"},
-    {"_commit", "bigint"},
-    // The exact key, where `_key` holds a stand-in.
-    {"_key_bytes", "bytea"},
-}};
+// kSystemColumns, and one more. They follow the declared columns in the table, and come first in
+// our statements.
+const std::vector<OwnColumn>& OwnColumns();
 
 // TableSpec::name, taken apart.
 struct TableName {

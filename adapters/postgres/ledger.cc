@@ -1,10 +1,10 @@
 #include <utility>
 
 #include "adapters.h"
+#include "base/status.h"
+#include "common/ledger_rules.h"
 #include "fmt/format.h"
 #include "ledger_tables.h"
-#include "partingest/internal/ledger_rules.h"
-#include "partingest/internal/status.h"
 #include "session.h"
 
 namespace partingest::postgres {

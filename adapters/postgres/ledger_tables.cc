@@ -4,9 +4,9 @@
 #include <limits>
 #include <string>
 
+#include "base/status.h"
+#include "common/ledger_rules.h"
 #include "fmt/format.h"
-#include "partingest/internal/ledger_rules.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::postgres {
 

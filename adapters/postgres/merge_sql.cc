@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <vector>
 
+#include "common/sql_tables.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
-#include "partingest/internal/sink_rules.h"
 
 namespace partingest::postgres {
 namespace {
 
 std::vector<std::string> ColumnNames(const TableSpec& table) {
   std::vector<std::string> names;
-  names.reserve(kSystemColumns.size() + table.columns.size());
-  for (const SystemColumn& column : kSystemColumns) names.emplace_back(column.name);
+  names.reserve(OwnColumns().size() + table.columns.size());
+  for (const OwnColumn& column : OwnColumns()) names.emplace_back(column.name);
   for (const Column& column : table.columns) names.push_back(Quote(column.name));
   return names;
 }

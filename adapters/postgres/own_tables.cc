@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::postgres {
 namespace {

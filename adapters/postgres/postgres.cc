@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "adapters.h"
-#include "partingest/internal/status.h"
+#include "base/status.h"
 
 namespace partingest {
 namespace {
@@ -34,6 +34,7 @@ absl::StatusOr<std::shared_ptr<Sink>> NewPostgresSink(const std::string& url,
 
 void RegisterPostgres(Registry& registry, const PostgresOptions& options) {
   for (const char* scheme : {"postgresql", "postgres"}) {
+    registry.SetSchemeRules(scheme, {.holds_ledger = true});
     registry.AddLedger(scheme, [options](const LedgerOptions& ledger) {
       return NewPostgresLedger(ledger.url, options);
     });

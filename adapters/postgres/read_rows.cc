@@ -2,9 +2,9 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "cells.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "rows.h"
 
 namespace partingest::postgres {

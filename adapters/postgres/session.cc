@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "base/status.h"
 #include "fmt/format.h"
 #include "partingest/errors.h"
-#include "partingest/internal/status.h"
 #include "watchdog.h"
 
 namespace partingest::postgres {

@@ -2,11 +2,12 @@
 #include <utility>
 
 #include "adapters.h"
+#include "base/status.h"
 #include "catalog.h"
+#include "common/sql_tables.h"
 #include "fmt/format.h"
 #include "own_tables.h"
-#include "partingest/internal/sink_rules.h"
-#include "partingest/internal/status.h"
+#include "partingest/sink_rules.h"
 #include "rows.h"
 #include "session.h"
 
@@ -47,7 +48,8 @@ Statement RaiseMark(const StoredTable& stored, std::string_view source, std::str
                       " ON CONFLICT (table_id, source, label) DO UPDATE SET mark = $5"
                       " WHERE known.mark < $4 RETURNING mark",
                       stored.prefix),
-          {Bigint(stored.id), Bytes(source), Bytes(partition), Bigint(2 * commit), Bigint(mark)}};
+          {Bigint(stored.id), Bytes(source), Bytes(partition), Bigint(MarkOfCommit(commit)),
+           Bigint(mark)}};
 }
 
 Statement SelectMark(const StoredTable& stored, std::string_view source,
@@ -63,14 +65,12 @@ absl::Status TryCommit(Connection& connection, const TableName& name, const Chan
                        Route route) {
   PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored,
                               BeginWriting(connection, name, change.table));
-  const int64_t mark = 2 * change.commit;
+  const int64_t mark = MarkOfCommit(change.commit);
   const Statement claim[] = {
       RaiseMark(stored, change.source, change.partition, change.commit, mark),
       SelectMark(stored, change.source, change.partition)};
   PARTINGEST_ASSIGN_OR_RETURN(const std::vector<Result> marks, connection.RunAll(claim));
-  if (marks[0].rows() == 0) {
-    return marks[1].Integer(0, 0) == mark ? absl::OkStatus() : internal::FencedOff(change);
-  }
+  if (marks[0].rows() == 0) return ShouldApply(change, marks[1].Integer(0, 0)).status();
   PARTINGEST_RETURN_IF_ERROR(WriteRows(connection, stored, change, route));
   return connection.Run({"COMMIT"}).status();
 }
@@ -159,10 +159,10 @@ class PostgresSink final : public Sink {
     PARTINGEST_RETURN_IF_ERROR(session_.Do([&](Session::Attempt& attempt) -> absl::Status {
       Connection& connection = attempt.connection;
       PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, Require(connection, name, table));
-      PARTINGEST_ASSIGN_OR_RETURN(
-          const std::vector<Result> marks,
-          connection.Transact({RaiseMark(stored, source, partition, commit, 2 * commit + 1),
-                               SelectMark(stored, source, partition)}));
+      PARTINGEST_ASSIGN_OR_RETURN(const std::vector<Result> marks,
+                                  connection.Transact({RaiseMark(stored, source, partition, commit,
+                                                                 MarkAfterFence(0, commit)),
+                                                       SelectMark(stored, source, partition)}));
       mark = marks[1].Integer(0, 0);
       return absl::OkStatus();
     }));

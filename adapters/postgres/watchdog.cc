@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "partingest/internal/status.h"
+#include "base/status.h"
 
 namespace partingest::postgres {
 namespace {

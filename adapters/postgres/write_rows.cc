@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "cells.h"
+#include "common/id_order.h"
+#include "common/sql_tables.h"
 #include "fmt/format.h"
 #include "merge_sql.h"
-#include "partingest/internal/id_order.h"
-#include "partingest/internal/sink_rules.h"
-#include "partingest/internal/status.h"
 #include "rows.h"
 
 namespace partingest::postgres {
@@ -30,7 +30,7 @@ class RowEncoder {
   void Append(const Batch& batch, size_t row, std::string& out) {
     const std::vector<Column>& columns = change_.table.columns;
     const Origin& origin = OriginOf(batch.object);
-    AppendInteger(static_cast<int16_t>(kSystemColumns.size() + columns.size()), out);
+    AppendInteger(static_cast<int16_t>(OwnColumns().size() + columns.size()), out);
     AppendCell(batch.id, row, {ColumnType::kString}, out);
     AppendCell(batch.time, row, {ColumnType::kTimestamp}, out);
     out += origin.source_to_version;

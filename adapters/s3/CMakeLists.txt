@@ -6,7 +6,7 @@ endif()
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 
-partingest_library(s3 .)
+partingest_adapter(s3)
 target_link_libraries(
   partingest_s3
   PUBLIC partingest::core

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "absl/strings/str_replace.h"
+#include "common/store_options.h"
 #include "fmt/format.h"
-#include "partingest/internal/store_options.h"
 
 namespace partingest::s3 {
 namespace {

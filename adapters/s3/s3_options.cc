@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "partingest/internal/status.h"
-#include "partingest/internal/store_options.h"
+#include "base/status.h"
+#include "common/store_options.h"
 
 namespace partingest::s3 {
 namespace {
@@ -34,7 +34,7 @@ absl::Status CheckIdentity(const S3Options& options) {
 }  // namespace
 
 absl::StatusOr<S3Options> ParseOptions(std::string_view url, const AdapterOptions& settings) {
-  const std::optional<internal::BucketUrl> place = internal::SplitBucketUrl(url, "s3");
+  const std::optional<BucketUrl> place = SplitBucketUrl(url, "s3");
   if (!place || internal::IsSignedUrl(url)) return BadUrl();
   S3Options options{.bucket = place->bucket, .root = place->root};
   PARTINGEST_RETURN_IF_ERROR(
@@ -56,7 +56,7 @@ absl::StatusOr<S3Options> ParseOptions(std::string_view url, const AdapterOption
 
 absl::StatusOr<S3Options> Resolve(S3Options options) {
   if (options.bucket.empty() || !internal::IsName(options.bucket)) return BadUrl();
-  options.root = internal::AsFolder(std::move(options.root));
+  options.root = AsFolder(std::move(options.root));
   return ResolveAccess(std::move(options));
 }
 

@@ -14,10 +14,10 @@
 #include <mutex>
 #include <utility>
 
+#include "base/percent_decode.h"
+#include "base/status.h"
 #include "connection.h"
 #include "fmt/format.h"
-#include "partingest/internal/percent_decode.h"
-#include "partingest/internal/status.h"
 #include "partingest/s3.h"
 #include "range_receiver.h"
 #include "s3_options.h"

@@ -18,8 +18,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::s3 {
 

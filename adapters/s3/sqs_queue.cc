@@ -11,9 +11,9 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "base/status.h"
+#include "common/store_options.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
-#include "partingest/internal/store_options.h"
 #include "partingest/sqs.h"
 #include "s3_options.h"
 #include "session.h"

@@ -6,7 +6,7 @@ endif()
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 
-partingest_library(sqlite .)
+partingest_adapter(sqlite)
 target_link_libraries(partingest_sqlite PUBLIC partingest::core PRIVATE absl::cleanup absl::strings
                                                                         fmt::fmt)
 # CMake 4.3 renamed the target.

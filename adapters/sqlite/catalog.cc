@@ -5,10 +5,11 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "common/sql_tables.h"
 #include "fmt/format.h"
-#include "partingest/internal/sink_rules.h"
-#include "partingest/internal/status.h"
+#include "partingest/sink_rules.h"
 
 namespace partingest::sqlite {
 
@@ -55,14 +56,17 @@ std::string IndexDefinition(const TableSpec& table, std::string_view identity) {
 }
 
 std::string TableDefinition(const TableSpec& table) {
-  std::string declared;
+  std::vector<std::string> columns;
+  columns.reserve(table.columns.size() + kSystemColumns.size());
   for (const Column& column : table.columns) {
-    declared += fmt::format("{} {}, ", Quote(column.name), SqlType(column.type));
+    columns.push_back(fmt::format("{} {}", Quote(column.name), SqlType(column.type)));
   }
-  return fmt::format(
-      "CREATE TABLE {} ({}_id TEXT, _time TEXT, _source TEXT, _partition TEXT, _key TEXT,"
-      " _version TEXT, _row INTEGER, _rest TEXT, _rank_time INTEGER, _commit INTEGER)",
-      Quote(table.name), declared);
+  for (const auto& [name, kind] : kSystemColumns) {
+    // Ranks are compared in SQL, as microseconds.
+    columns.push_back(
+        fmt::format("{} {}", name, name == "_rank_time" ? "INTEGER" : SqlType({kind})));
+  }
+  return fmt::format("CREATE TABLE {} ({})", Quote(table.name), absl::StrJoin(columns, ", "));
 }
 
 absl::Status CheckNameIsFree(Connection& connection, std::string_view name) {
@@ -120,7 +124,8 @@ absl::Status CheckNames(const TableSpec& table) {
       return refuse(fmt::format("names that start with {} are reserved; set sink.table", prefix));
     }
   }
-  std::set<std::string> names = absl::StrSplit(internal::ToAbsl(kSystemColumns), ", ");
+  std::set<std::string> names;
+  for (const SystemColumn& column : kSystemColumns) names.emplace(column.name);
   for (const Column& column : table.columns) {
     if (column.name.find('\0') != std::string::npos) return refuse("a name cannot hold NUL");
     if (!names.insert(absl::AsciiStrToLower(column.name)).second) {
@@ -212,6 +217,11 @@ absl::Status AddColumns(Connection& connection, const TableSpec& table, const St
     PARTINGEST_RETURN_IF_ERROR(DeclareColumn(connection, stored.id, column));
   }
   return absl::OkStatus();
+}
+
+std::string SystemColumnList() {
+  return absl::StrJoin(kSystemColumns, ", ",
+                       [](std::string* out, const SystemColumn& column) { *out += column.name; });
 }
 
 }  // namespace partingest::sqlite

@@ -16,9 +16,8 @@ namespace partingest::sqlite {
 
 extern const Component kSinkTables;
 
-// The columns that follow the declared ones.
-inline constexpr std::string_view kSystemColumns =
-    "_id, _time, _source, _partition, _key, _version, _row, _rest, _rank_time, _commit";
+// kSystemColumns, which follow the declared ones, with commas between them.
+std::string SystemColumnList();
 
 struct StoredColumn {
   std::string name;

@@ -4,9 +4,9 @@
 
 #include <cstddef>
 
+#include "base/time_text.h"
 #include "connection.h"
 #include "partingest/batch.h"
-#include "partingest/internal/time_text.h"
 #include "partingest/schema.h"
 
 namespace partingest::sqlite {

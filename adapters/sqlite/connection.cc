@@ -7,8 +7,8 @@
 #include <system_error>
 #include <utility>
 
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::sqlite {
 namespace {

@@ -1,11 +1,11 @@
 #include <utility>
 
 #include "adapters.h"
+#include "base/status.h"
+#include "common/ledger_rules.h"
 #include "fmt/format.h"
 #include "holder.h"
 #include "ledger_tables.h"
-#include "partingest/internal/ledger_rules.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::sqlite {
 namespace {

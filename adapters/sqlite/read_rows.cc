@@ -2,9 +2,9 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "cells.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "rows.h"
 
 namespace partingest::sqlite {
@@ -12,7 +12,7 @@ namespace {
 
 std::string SelectRowsSql(const StoredTable& stored, const TableSpec& table,
                           const RowQuery& query) {
-  std::string sql = fmt::format("SELECT {}", kSystemColumns);
+  std::string sql = fmt::format("SELECT {}", SystemColumnList());
   for (const Column& column : table.columns) {
     sql += ", " + (stored.Find(column.name) != nullptr ? Quote(column.name) : "NULL");
   }

@@ -2,10 +2,10 @@
 #include <utility>
 
 #include "adapters.h"
+#include "base/status.h"
 #include "catalog.h"
 #include "fmt/format.h"
-#include "partingest/internal/sink_rules.h"
-#include "partingest/internal/status.h"
+#include "partingest/sink_rules.h"
 #include "rows.h"
 
 namespace partingest::sqlite {
@@ -41,10 +41,10 @@ class SqliteSink final : public Sink {
       PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, Require(connection, change.table));
       const MarkKey key{stored.id, change.source, change.partition};
       PARTINGEST_ASSIGN_OR_RETURN(const int64_t mark, GetMark(connection, key));
-      if (mark == 2 * change.commit) return absl::OkStatus();
-      if (mark > 2 * change.commit) return internal::FencedOff(change);
+      PARTINGEST_ASSIGN_OR_RETURN(const bool apply, ShouldApply(change, mark));
+      if (!apply) return absl::OkStatus();
       PARTINGEST_RETURN_IF_ERROR(WriteRows(connection, stored, change));
-      return SetMark(connection, key, 2 * change.commit);
+      return SetMark(connection, key, MarkOfCommit(change.commit));
     });
   }
 
@@ -86,10 +86,9 @@ class SqliteSink final : public Sink {
     PARTINGEST_RETURN_IF_ERROR(Write([&](Connection& connection) -> absl::Status {
       PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, Require(connection, table));
       const MarkKey key{stored.id, source, partition};
-      PARTINGEST_ASSIGN_OR_RETURN(mark, GetMark(connection, key));
-      if (mark >= 2 * commit) return absl::OkStatus();
-      mark = 2 * commit + 1;
-      return SetMark(connection, key, mark);
+      PARTINGEST_ASSIGN_OR_RETURN(const int64_t before, GetMark(connection, key));
+      mark = MarkAfterFence(before, commit);
+      return mark == before ? absl::OkStatus() : SetMark(connection, key, mark);
     }));
     return mark;
   }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "adapters.h"
-#include "partingest/internal/status.h"
+#include "base/status.h"
 
 namespace partingest {
 namespace {
@@ -60,6 +60,7 @@ SqliteLedgerAndSink NewSqliteLedgerAndSink(std::string path) {
 
 void RegisterSqlite(Registry& registry) {
   const auto databases = std::make_shared<OpenDatabases>();
+  registry.SetSchemeRules("sqlite", {.target = SchemeRules::kPath, .holds_ledger = true});
   registry.AddLedger(
       "sqlite",
       [databases](const LedgerOptions& ledger) -> absl::StatusOr<std::shared_ptr<Ledger>> {

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "cells.h"
+#include "common/id_order.h"
+#include "common/sql_tables.h"
 #include "fmt/format.h"
-#include "partingest/internal/id_order.h"
-#include "partingest/internal/sink_rules.h"
-#include "partingest/internal/status.h"
 #include "rows.h"
 
 namespace partingest::sqlite {
@@ -34,7 +34,7 @@ enum Parameter {
 };
 
 std::string ColumnList(const TableSpec& table) {
-  std::string list(kSystemColumns);
+  std::string list = SystemColumnList();
   for (const Column& column : table.columns) list += ", " + Quote(column.name);
   return list;
 }

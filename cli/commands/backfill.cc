@@ -1,9 +1,9 @@
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/date_range.h"
 #include "cli/options.h"
 #include "cli/report_view.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {

@@ -7,25 +7,26 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "base/count_text.h"
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/output_file.h"
 #include "cli/table.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "partingest/internal/cost_sheet.h"
-#include "partingest/internal/status.h"
+#include "partingest/cost.h"
 
 namespace partingest::cli {
 namespace {
 
 // Any two of the count, the history and the rate give the third. A measured one makes up the two.
 absl::Status OverrideVolume(const Arguments& arguments, Workload& workload) {
-  const absl::Duration measured_period = internal::LengthOf(workload.period);
+  const absl::Duration measured_period = LengthInCostModel(workload.period);
   for (const Period period : {Period::kHour, Period::kDay, Period::kMonth}) {
     if (arguments.Text("--period") == ToString(period)) workload.period = period;
   }
-  const absl::Duration period = internal::LengthOf(workload.period);
+  const absl::Duration period = LengthInCostModel(workload.period);
   const std::optional<int64_t> objects = arguments.Integer("--objects");
   const std::optional<absl::Duration> history = arguments.Duration("--history");
   const std::optional<double> rate = arguments.Number("--objects-per-period");
@@ -103,7 +104,7 @@ absl::StatusOr<Prices> PricesFrom(const Arguments& arguments, std::string_view s
   return prices;
 }
 
-std::string CostTableText(const internal::CostTable& table) {
+std::string CostTableText(const CostTable& table) {
   std::vector<std::string> titles = table.headings;
   std::vector<Table::Heading> headings;
   for (std::string& title : titles) {
@@ -124,21 +125,21 @@ std::string CostChartText(const std::vector<CostPrediction>& predictions) {
   Table chart({{}, {}, {"", Table::kRight}, {}});
   const auto add = [&](const std::string& when, const char* name, double requests) {
     const auto length = static_cast<size_t>(std::ceil(requests / most * kLongestBar));
-    chart.AddRow({when, name, internal::FormatAverage(requests), std::string(length, '#')});
+    chart.AddRow({when, name, FormatAverage(requests), std::string(length, '#')});
   };
   for (const CostPrediction& then : predictions) {
-    add(internal::FormatYears(then.years), "flat", then.flat.run.list_requests);
+    add(FormatYears(then.years), "flat", then.flat.run.list_requests);
     add("", "partitioned", then.partitioned.run.list_requests);
   }
   return "\nList requests in a run\n" + chart.ToString();
 }
 
 std::string CostText(const CostForecast& forecast) {
-  const internal::CostSheet sheet = internal::DescribeCost(forecast);
+  const CostSheet sheet = DescribeCost(forecast);
   std::string text;
   for (const std::string& finding : sheet.findings) text += finding + '\n';
   text += CostChartText(forecast.predictions);
-  for (const internal::CostTable& table : sheet.tables) text += CostTableText(table);
+  for (const CostTable& table : sheet.tables) text += CostTableText(table);
   text += "\nAssumptions\n";
   for (const std::string& line : sheet.assumptions) text += "- " + Printable(line) + '\n';
   return text;

@@ -1,6 +1,7 @@
 #include <optional>
 #include <string>
 
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/findings_view.h"
 #include "cli/context.h"
@@ -8,7 +9,6 @@
 #include "cli/options.h"
 #include "cli/table.h"
 #include "partingest/audit.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {

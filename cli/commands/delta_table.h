@@ -4,9 +4,9 @@
 
 #include <memory>
 
+#include "base/status.h"
 #include "cli/context.h"
 #include "cli/options.h"
-#include "partingest/internal/status.h"
 #include "partingest/pipeline_file.h"
 
 #ifdef PARTINGEST_HAS_DELTA
@@ -23,8 +23,8 @@ struct DeltaTable {
 
 inline absl::StatusOr<DeltaTable> OpenDeltaTable(const Context& context) {
   DeltaTable table;
-  PARTINGEST_ASSIGN_OR_RETURN(table.options,
-                              LoadPipelineFile(context.arguments().Text(kPipelineOption.name)));
+  PARTINGEST_ASSIGN_OR_RETURN(table.options, context.registry().LoadPipelineFile(
+                                                 context.arguments().Text(kPipelineOption.name)));
   PARTINGEST_ASSIGN_OR_RETURN(table.sink, OpenDeltaSink(table.options.sink, context.registry()));
   return table;
 }

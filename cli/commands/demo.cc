@@ -11,6 +11,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/demo_vendor.h"
@@ -18,7 +19,6 @@
 #include "cli/text.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {

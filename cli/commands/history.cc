@@ -1,12 +1,12 @@
 #include <string>
 
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/options.h"
 #include "cli/table.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "partingest/monitor.h"
 
 namespace partingest::cli {
@@ -37,7 +37,7 @@ std::string DescribeHistory(const RunHistory& history) {
 }
 
 absl::StatusOr<ExitCode> ShowHistory(Context& context) {
-  PARTINGEST_ASSIGN_OR_RETURN(const LedgerView view, context.OpenLedger());
+  PARTINGEST_ASSIGN_OR_RETURN(const SettingsAndLedger view, context.OpenLedger());
   PARTINGEST_ASSIGN_OR_RETURN(const RunHistory history, ReadHistory(view.options, *view.ledger));
   context.console().Print(context.json() ? ToJson(history) + '\n' : DescribeHistory(history));
   return ExitCode::kDone;

@@ -3,11 +3,11 @@
 #include <string>
 #include <system_error>
 
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "partingest/suggest.h"
 
 namespace partingest::cli {

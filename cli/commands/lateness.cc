@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <string>
 
+#include "base/span_text.h"
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/date_range.h"
@@ -8,8 +10,6 @@
 #include "cli/table.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "partingest/internal/span_text.h"
-#include "partingest/internal/status.h"
 #include "partingest/monitor.h"
 
 namespace partingest::cli {
@@ -54,7 +54,7 @@ std::string DescribeLateness(const Lateness& lateness) {
 absl::StatusOr<ExitCode> ShowLateness(Context& context) {
   PARTINGEST_ASSIGN_OR_RETURN(const DateRange range, OpenEndedRange(context.arguments()));
   const LatenessQuery query = {.from = range.from, .to = range.to};
-  PARTINGEST_ASSIGN_OR_RETURN(const LedgerView view, context.OpenLedger());
+  PARTINGEST_ASSIGN_OR_RETURN(const SettingsAndLedger view, context.OpenLedger());
   PARTINGEST_ASSIGN_OR_RETURN(const Lateness lateness,
                               MeasureLateness(view.options, *view.ledger, query));
   context.console().Print(context.json() ? ToJson(lateness) + '\n' : DescribeLateness(lateness));

@@ -1,9 +1,9 @@
 #include "absl/time/clock.h"
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/options.h"
 #include "cli/output_file.h"
-#include "partingest/internal/status.h"
 #include "partingest/monitor.h"
 
 namespace partingest::cli {
@@ -12,7 +12,7 @@ namespace {
 absl::StatusOr<ExitCode> WriteMetrics(Context& context) {
   const Arguments& arguments = context.arguments();
   const absl::Time now = arguments.Time("--now").value_or(absl::Now());
-  PARTINGEST_ASSIGN_OR_RETURN(const LedgerView view, context.OpenLedger());
+  PARTINGEST_ASSIGN_OR_RETURN(const SettingsAndLedger view, context.OpenLedger());
   PARTINGEST_ASSIGN_OR_RETURN(const MetricsSnapshot snapshot,
                               ReadMetrics(view.options, *view.ledger, now));
   if (arguments.Has("--output")) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/date_range.h"
@@ -11,7 +12,6 @@
 #include "cli/table.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "partingest/work.h"
 
 namespace partingest::cli {

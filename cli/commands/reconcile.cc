@@ -5,6 +5,8 @@
 #include <system_error>
 #include <vector>
 
+#include "base/file_url.h"
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/date_range.h"
@@ -12,8 +14,6 @@
 #include "cli/report_view.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "partingest/internal/file_url.h"
-#include "partingest/internal/status.h"
 #include "partingest/inventory.h"
 
 namespace partingest::cli {

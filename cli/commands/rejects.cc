@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "absl/strings/escaping.h"
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/options.h"
@@ -10,7 +11,6 @@
 #include "cli/text.h"
 #include "fmt/format.h"
 #include "partingest/inspect.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {
@@ -26,7 +26,8 @@ std::string BytesMember(std::string_view name, const std::string& bytes) {
 // Prints entries as they are read, since a ledger can hold more of them than memory.
 class RejectPrinter {
  public:
-  RejectPrinter(const Context& context, const LedgerView& view) : context_(context), view_(view) {}
+  RejectPrinter(const Context& context, const SettingsAndLedger& view)
+      : context_(context), view_(view) {}
 
   absl::Status PrintJson() {
     Console& console = context_.console();
@@ -93,7 +94,7 @@ class RejectPrinter {
   }
 
   const Context& context_;
-  const LedgerView& view_;
+  const SettingsAndLedger& view_;
   int64_t rejects_ = 0;
   int64_t failures_ = 0;
   std::string last_key_;
@@ -120,7 +121,7 @@ absl::StatusOr<ExitCode> ShowRejects(Context& context) {
       return ExitCode::kDone;
     }
   }
-  PARTINGEST_ASSIGN_OR_RETURN(const LedgerView view, context.OpenLedger());
+  PARTINGEST_ASSIGN_OR_RETURN(const SettingsAndLedger view, context.OpenLedger());
   RejectPrinter printer(context, view);
   absl::Status status = context.json() ? printer.PrintJson() : printer.PrintText();
   if (!status.ok() && !printer.output_closed()) return status;

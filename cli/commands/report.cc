@@ -1,13 +1,13 @@
 #include <string>
 
 #include "absl/time/clock.h"
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/options.h"
 #include "cli/output_file.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "partingest/monitor.h"
 
 namespace partingest::cli {
@@ -15,7 +15,7 @@ namespace {
 
 absl::StatusOr<ExitCode> WriteReportPage(Context& context) {
   const absl::Time now = context.arguments().Time("--now").value_or(absl::Now());
-  PARTINGEST_ASSIGN_OR_RETURN(const LedgerView view, context.OpenLedger());
+  PARTINGEST_ASSIGN_OR_RETURN(const SettingsAndLedger view, context.OpenLedger());
   PARTINGEST_ASSIGN_OR_RETURN(const std::string page,
                               RenderReportPage(view.options, *view.ledger, now));
   const std::string path = context.arguments().Text("--output");

@@ -1,11 +1,11 @@
 #include <string>
 
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/options.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {

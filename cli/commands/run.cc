@@ -1,10 +1,10 @@
 #include <string>
 
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/options.h"
 #include "cli/report_view.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "partingest/internal/status.h"
+#include "base/status.h"
 
 #include <unistd.h>
 
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
+#include "base/span_text.h"
 #include "cli/calendar_view.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
@@ -19,7 +20,6 @@
 #include "fmt/format.h"
 #include "fmt/ranges.h"
 #include "partingest/inspect.h"
-#include "partingest/internal/span_text.h"
 
 namespace partingest::cli {
 namespace {
@@ -123,7 +123,7 @@ absl::StatusOr<ExitCode> ShowStatus(Context& context) {
                              .to = range.to,
                              .changed_since = arguments.Integer("--changed-since"),
                              .now = now};
-  PARTINGEST_ASSIGN_OR_RETURN(const LedgerView view, context.OpenLedger());
+  PARTINGEST_ASSIGN_OR_RETURN(const SettingsAndLedger view, context.OpenLedger());
   PARTINGEST_ASSIGN_OR_RETURN(const PipelineStatus status,
                               ReadStatus(view.options, *view.ledger, query));
   context.console().Print(context.json() ? ToJson(status) + '\n'

@@ -1,12 +1,12 @@
 #include <string>
 
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/options.h"
 #include "cli/table.h"
 #include "cli/text.h"
 #include "partingest/audit.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {

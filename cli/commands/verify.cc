@@ -1,5 +1,6 @@
 #include <string>
 
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/findings_view.h"
 #include "cli/context.h"
@@ -7,7 +8,6 @@
 #include "cli/options.h"
 #include "cli/report_view.h"
 #include "partingest/audit.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::cli {
 namespace {

@@ -1,8 +1,8 @@
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/options.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "partingest/monitor.h"
 
 namespace partingest::cli {
@@ -13,7 +13,7 @@ absl::StatusOr<ExitCode> WaitForDate(Context& context) {
   const std::string date = arguments.Text("--date");
   WaitOptions wait = {.allow_empty = arguments.Has("--allow-empty"), .stop = context.stop()};
   wait.timeout = arguments.Duration("--timeout").value_or(wait.timeout);
-  PARTINGEST_ASSIGN_OR_RETURN(const LedgerView view, context.OpenLedger());
+  PARTINGEST_ASSIGN_OR_RETURN(const SettingsAndLedger view, context.OpenLedger());
   PARTINGEST_ASSIGN_OR_RETURN(
       const WaitResult result,
       WaitUntilComplete(view.options, *view.ledger, *NewSystemClock(), date, wait));

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/time/clock.h"
+#include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/host.h"
@@ -13,7 +14,6 @@
 #include "cli/report_view.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 #include "partingest/pipeline_file.h"
 
 #ifdef PARTINGEST_HAS_S3
@@ -90,8 +90,9 @@ absl::StatusOr<ExitCode> WatchPipeline(Context& context) {
     PARTINGEST_RETURN_IF_ERROR(arguments.Set({"--log-level", Option::kText}, "warning"));
     watch.on_run = [&console](const WatchedRun& run) { TellOfRun(console, run); };
   }
-  PARTINGEST_ASSIGN_OR_RETURN(const PipelineOptions options,
-                              LoadPipelineFile(arguments.Text(kPipelineOption.name)));
+  PARTINGEST_ASSIGN_OR_RETURN(
+      const PipelineOptions options,
+      context.registry().LoadPipelineFile(arguments.Text(kPipelineOption.name)));
   PARTINGEST_ASSIGN_OR_RETURN(watch.queue, OpenQueue(arguments, options.source));
   PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, context.registry().OpenPipeline(
                                                            options, MakeHost(arguments, console)));

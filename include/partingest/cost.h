@@ -75,6 +75,9 @@ struct Prices {
   double queue_per_million = 0;
 };
 
+// A period's length in the model. Not for kAll.
+absl::Duration LengthInCostModel(Period period);
+
 // The list prices of "s3" or "gcs" when this version was made. Else kInvalidArgument.
 absl::StatusOr<Prices> BundledPrices(std::string_view provider);
 
@@ -126,6 +129,23 @@ absl::StatusOr<CostForecast> PredictCost(Workload workload, Prices prices);
 // One JSON object whose fields have the members' names. A duration's ends in `_seconds`, and is
 // null if it is infinite.
 std::string ToJson(const CostForecast& forecast);
+
+// A forecast in words and cells, for a program that lays it out itself.
+struct CostTable {
+  std::string title;
+  // The first column names the rows, and the others hold figures.
+  std::vector<std::string> headings;
+  std::vector<std::vector<std::string>> rows;
+};
+
+struct CostSheet {
+  // Sentences.
+  std::vector<std::string> findings;
+  std::vector<CostTable> tables;
+  std::vector<std::string> assumptions;
+};
+
+CostSheet DescribeCost(const CostForecast& forecast);
 
 // One self-contained HTML page with no script: charts, tables and assumptions. Of the pipeline it
 // shows only `title` and the workload, so it can go to the producer.

@@ -10,18 +10,9 @@
 #include "absl/time/time.h"
 #include "partingest/clock.h"
 #include "partingest/decoder.h"
+#include "partingest/log.h"
 
 namespace partingest {
-
-struct LogEvent {
-  enum Level { kDebug, kInfo, kWarning, kError };
-
-  absl::Time time;
-  Level level = kInfo;
-  // What happened, as a stable name: "commit", "object_failed".
-  std::string name;
-  std::vector<std::pair<std::string, std::string>> fields;
-};
 
 // How far a run has come. The totals grow as listing goes on.
 struct Progress {

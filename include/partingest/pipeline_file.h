@@ -14,7 +14,8 @@ namespace partingest {
 
 // Reads a pipeline file into resolved options (see ResolveOptions). ${NAME} is taken from the
 // environment and relative paths from the file's folder. Without `ledger.url`, and unless the sink
-// is SQLite or PostgreSQL, the ledger is NAME.ledger.db in that folder.
+// holds it, the ledger is NAME.ledger.db in that folder. For a scheme of your own that has paths or
+// holds a ledger, call Registry::LoadPipelineFile instead.
 //
 // Every error, a missing file included, is kInvalidArgument. It names the setting, or the line and
 // column, and never holds a value that came from the environment.

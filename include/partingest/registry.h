@@ -4,12 +4,23 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "partingest/pipeline.h"
 
 namespace partingest {
+
+// What a pipeline file needs to know about the URLs of one scheme.
+struct SchemeRules {
+  // What follows the colon. A relative path is taken from the pipeline file's folder.
+  enum Target { kOpaque, kPath, kPathOrUrl };
+
+  Target target = kOpaque;
+  // A sink at such a URL also holds the ledger, unless `ledger.url` is set.
+  bool holds_ledger = false;
+};
 
 // Finds adapters by URL scheme, for programs that take their settings from a pipeline file. It
 // starts empty: each adapter has a Register function, and a team adds its own the same way.
@@ -32,10 +43,16 @@ class Registry {
   void AddLedger(const std::string& scheme, LedgerFactory factory);
   void AddSink(const std::string& scheme, SinkFactory factory);
   void AddFormat(Format format);
+  void SetSchemeRules(const std::string& scheme, SchemeRules rules);
+
+  // As in pipeline_file.h, under the rules of this registry's schemes.
+  absl::StatusOr<PipelineOptions> LoadPipelineFile(const std::string& path) const;
+  absl::StatusOr<PipelineOptions> ParsePipelineFile(std::string_view text,
+                                                    const std::string& folder) const;
 
   absl::StatusOr<std::shared_ptr<ObjectStore>> OpenStore(const SourceOptions& source) const;
   absl::StatusOr<std::shared_ptr<Sink>> OpenSink(const SinkOptions& sink) const;
-  // Without `ledger.url`: a SQLite or PostgreSQL sink's database, else sqlite:NAME.ledger.db.
+  // Without `ledger.url`: the sink's URL if that holds a ledger, else sqlite:NAME.ledger.db.
   absl::StatusOr<std::shared_ptr<Ledger>> OpenLedger(const PipelineOptions& options) const;
 
   // All three, and the formats, as a pipeline.
@@ -48,6 +65,7 @@ class Registry {
   std::map<std::string, LedgerFactory> ledgers_;
   std::map<std::string, SinkFactory> sinks_;
   std::vector<Format> formats_;
+  std::map<std::string, SchemeRules> rules_;
 };
 
 }  // namespace partingest

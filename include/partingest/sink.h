@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "partingest/batch.h"
+#include "partingest/log.h"
 #include "partingest/schema.h"
 
 namespace partingest {
@@ -44,6 +46,11 @@ struct TableSpec {
   // What the sink may use for its own caches and buffers, in bytes, and where it may spill.
   size_t memory = size_t{64} << 20;
   std::string temp_dir;
+  // Requested when the run is to end. Commit and Read may then give up with kCancelled.
+  std::stop_token stop;
+  // Into the run's log, which fills in the time. It may be called from any thread until the sink's
+  // call returns. A warning or an error is for what went wrong without failing the call.
+  std::function<void(LogEvent)> log = [](const LogEvent&) {};
 };
 
 // One row of the table. It borrows its text, which lasts as long as the call it is passed to.
@@ -109,11 +116,19 @@ struct RowQuery {
   std::string id;
 };
 
+// How a sink differs from the usual. The defaults are what the bundled SQL sinks do.
+struct SinkTraits {
+  // Mode::kMerge keeps one row for each id and day, not one for each id. A row's day is that of its
+  // time in UTC, or without a time the first of its partition.
+  bool merges_by_day = false;
+};
+
 // Where rows go.
 //
 // A sink that implements only Commit sees every change at least once, with stable identities. For
 // exactly once it also keeps a *mark*, an integer per table, source and partition that starts at 0,
 // never falls, and is stored atomically with the rows; and it implements Open, Mark and Fence.
+// sink_rules.h has the arithmetic.
 //
 // One pipeline makes one call at a time, from any thread. A sink that several pipelines share must
 // be thread-safe, as the bundled ones are. Constructing a sink does no I/O.
@@ -150,6 +165,9 @@ class Sink {
   // call the sink. A missing table is kNotFound. Only audits need it.
   virtual absl::Status Read(const TableSpec& table, const RowQuery& query,
                             absl::FunctionRef<absl::Status(const Row&)> visit);
+
+  // Never changes, and does no I/O. A sink that wraps another must forward it.
+  virtual SinkTraits DeclaredTraits() const { return {}; }
 };
 
 // A sink whose Commit is `commit`, and which keeps no marks.

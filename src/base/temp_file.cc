@@ -1,4 +1,4 @@
-#include "partingest/internal/temp_file.h"
+#include "base/temp_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>

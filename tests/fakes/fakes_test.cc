@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "conformance/sink_probe.h"
-#include "partingest/internal/test_macros.h"
+#include "conformance/test_macros.h"
 #include "partingest/testing/faults.h"
 #include "partingest/testing/ledger_conformance.h"
 #include "partingest/testing/memory_ledger.h"

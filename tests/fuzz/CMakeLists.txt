@@ -6,7 +6,7 @@ target_compile_definitions(fuzz_test PRIVATE SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   add_executable(partingest_fuzz entry.cc targets.cc)
   partingest_configure(partingest_fuzz)
-  target_include_directories(partingest_fuzz PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(partingest_fuzz PRIVATE .. ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/testing)
   target_link_libraries(partingest_fuzz PRIVATE partingest::testing ${adapters})
   target_link_options(partingest_fuzz PRIVATE -fsanitize=fuzzer)
 endif()

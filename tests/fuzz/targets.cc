@@ -10,22 +10,22 @@
 
 #include "conformance/decoded_object.h"
 #include "conformance/stored_change.h"
-#include "decode/content_input.h"
-#include "manifest/entry_keys.h"
-#include "manifest/manifest_file.h"
+#include "format/content_input.h"
+#include "format/typing/time_parser.h"
 #include "partingest/layout.h"
 #include "partingest/pipeline_file.h"
 #include "partingest/testing/fake_clock.h"
 #include "partingest/testing/memory_store.h"
-#include "records/time_parser.h"
-#include "watch/s3_event.h"
+#include "services/watch/s3_event.h"
+#include "source/manifest/entry_keys.h"
+#include "source/manifest/manifest_file.h"
 
 #if __has_include("partingest/avro.h")
 #include "partingest/avro.h"
 #endif
 #if __has_include("partingest/delta.h")
+#include "base/urls.h"
 #include "partingest/delta.h"
-#include "settings/urls.h"
 #endif
 
 namespace partingest::fuzz {

@@ -7,9 +7,9 @@
 #include <sstream>
 #include <variant>
 
+#include "conformance/test_macros.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
-#include "partingest/internal/test_macros.h"
 #include "partingest/pipeline_file.h"
 #include "partingest/suggest.h"
 #include "partingest/testing/fake_clock.h"

@@ -5,8 +5,8 @@
 #include <ostream>
 #include <string>
 
+#include "base/status.h"
 #include "gtest/gtest.h"
-#include "partingest/internal/status.h"
 #include "simulation/random_story.h"
 #include "support/servers.h"
 

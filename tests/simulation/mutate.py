@@ -15,47 +15,51 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 # About one story in a thousand has a correction behind the listing that first meets a marker.
 SEEDS = "2000"
-INTEND = "PARTINGEST_RETURN_IF_ERROR(parts_.ledger->Intend(lease_, commit_, update_));"
+INTEND = "PARTINGEST_RETURN_IF_ERROR(ledger_.Intend(lease_, commit_, update_));"
+COMMIT = (
+    "PARTINGEST_RETURN_IF_ERROR("
+    "session_.sink.Commit(lease_.partition, commit_, objects_, batches_));"
+)
 
 # The file, the text that is the safeguard, and what takes its place.
 SAFEGUARDS = {
     "the fence": (
-        "src/pipeline/partition_writer.cc",
-        "Fence(parts_.table, lease_.pipeline, lease_.partition, commit)",
-        "Mark(parts_.table, lease_.pipeline, lease_.partition)",
+        "src/engine/commit/partition_writer.cc",
+        "Fence(lease_.partition, commit)",
+        "Mark(lease_.partition)",
     ),
     "the intent before the commit": (
-        "src/pipeline/partition_writer.cc",
+        "src/engine/commit/partition_writer.cc",
         INTEND,
-        "PARTINGEST_RETURN_IF_ERROR(CallSink()); " + INTEND,
+        COMMIT + INTEND,
     ),
     "the clock before the listing": (
-        "src/pipeline/pass.cc",
+        "src/engine/load/pass.cc",
         "context_.began() >= setup_.partition.end",
         "context_.clock().Now() >= setup_.partition.end",
     ),
     "the marker before the listing": (
-        "src/pipeline/pass.cc",
+        "src/engine/load/pass.cc",
         "saw_markers_ = true;",
         "return true;",
     ),
     "the pinned read": (
-        "src/testing/memory_store.cc",
+        "testing/fakes/memory_store.cc",
         "stored.info.version != object.version",
         "false",
     ),
     "the version in a pinned read, leaving its size": (
-        "src/testing/memory_store.cc",
+        "testing/fakes/memory_store.cc",
         "stored.info.version != object.version",
         "stored.info.size != object.size",
     ),
     "the manifest before the listing": (
-        "src/manifest/manifest_step.cc",
+        "src/engine/load/manifest_step.cc",
         "!first_seen && summary.manifest.seen_at <= ending.listed.began",
         "!(list_again = false)",
     ),
     "holding the event of a busy partition": (
-        "src/watch/event_consumer.cc",
+        "src/services/watch/event_consumer.cc",
         "std::ranges::none_of(held.partitions, busy)",
         "(std::ranges::none_of(held.partitions, busy) || true)",
     ),

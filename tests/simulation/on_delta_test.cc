@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "conformance/test_macros.h"
 #include "partingest/delta.h"
-#include "partingest/internal/test_macros.h"
 #include "simulation/fixture.h"
 
 namespace partingest::simulation {

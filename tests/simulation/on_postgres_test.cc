@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "partingest/internal/test_macros.h"
-#include "postgres/scratch_schema.h"
+#include "adapters/postgres/scratch_schema.h"
+#include "conformance/test_macros.h"
 #include "simulation/fixture.h"
 
 namespace partingest::simulation {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "partingest/internal/test_macros.h"
+#include "conformance/test_macros.h"
 #include "partingest/sqlite.h"
 #include "simulation/fixture.h"
 #include "support/temp_folder.h"

@@ -4,8 +4,8 @@
 #include <random>
 #include <utility>
 
+#include "base/status.h"
 #include "fmt/format.h"
-#include "partingest/internal/status.h"
 
 namespace partingest::simulation {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
+#include "conformance/test_macros.h"
 #include "fmt/format.h"
-#include "partingest/internal/test_macros.h"
 #include "simulation/fixture.h"
 #include "simulation/random_story.h"
 #include "simulation/world.h"

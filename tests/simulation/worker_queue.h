@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "partingest/internal/status.h"
+#include "base/status.h"
 #include "partingest/queue.h"
 #include "partingest/testing/faults.h"
 

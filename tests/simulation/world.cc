@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/status.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
-#include "partingest/internal/status.h"
 #include "partingest/testing/memory_ledger.h"
 #include "partingest/testing/memory_sink.h"
 #include "partingest/watch.h"

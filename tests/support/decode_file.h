@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/status.h"
 #include "conformance/decoded_object.h"
 #include "partingest/decoder.h"
-#include "partingest/internal/status.h"
 
 namespace partingest {
 

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <random>
 
+#include "conformance/test_macros.h"
 #include "fmt/format.h"
-#include "partingest/internal/test_macros.h"
 
 namespace partingest::testing {
 

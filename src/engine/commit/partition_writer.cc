@@ -1,0 +1,231 @@
+#include "engine/commit/partition_writer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "engine/commit/binding.h"
+#include "partingest/sink_rules.h"
+
+namespace partingest {
+namespace {
+
+// A larger intent goes to the ledger in parts.
+constexpr size_t kIntentPartBytes = size_t{2} << 20;
+constexpr size_t kObjectsPerCommit = 10'000;
+
+size_t BytesOf(const ObjectRecord& record) {
+  return sizeof record + record.key.size() + record.version.size() + record.reason.size();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<PartitionWriter>> PartitionWriter::Open(
+    Session& session, const std::string& partition) {
+  absl::StatusOr<Lease> lease = session.leases.Acquire(partition);
+  if (absl::IsAlreadyExists(lease.status())) {
+    return absl::AbortedError("partition " + partition + " is leased by another worker");
+  }
+  PARTINGEST_RETURN_IF_ERROR(lease.status());
+  std::unique_ptr<PartitionWriter> writer(new PartitionWriter(session, *std::move(lease)));
+  PARTINGEST_RETURN_IF_ERROR(writer->Refresh());
+  if (const int64_t pending = writer->facts_.record.pending_commit; pending != 0) {
+    PARTINGEST_RETURN_IF_ERROR(writer->Resolve(pending).status());
+  }
+  return writer;
+}
+
+PartitionWriter::PartitionWriter(Session& session, Lease lease)
+    : session_(session),
+      spec_(session.context.spec()),
+      ledger_(session.context.ledger()),
+      lease_(std::move(lease)),
+      batches_(spec_.table, spec_.memory.reload,
+               [this] { return session_.context.control().CheckStop(); }) {}
+
+PartitionWriter::~PartitionWriter() {
+  Discard().IgnoreError();  // The next lease resolves what this leaves.
+  session_.leases.Release(lease_);
+}
+
+absl::Status PartitionWriter::Refresh() {
+  PARTINGEST_ASSIGN_OR_RETURN(facts_, session_.context.view().Partition(lease_.partition));
+  // A listing under other settings saw other keys, and proves nothing about these.
+  if (PartitionSummary& summary = facts_.summary; summary.scope != spec_.scope) {
+    summary.scope = spec_.scope;
+    summary.closed = summary.had_closed = false;
+  }
+  if (spec_.options.source.manifest.empty()) facts_.summary.manifest = {};
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> PartitionWriter::Resolve(int64_t commit) {
+  // Without marks nothing is known, and the change is sent again.
+  bool landed = false;
+  if (session_.marks) {
+    // First, because the fence would hide that the table is behind the ledger.
+    PARTINGEST_RETURN_IF_ERROR(ReadMark(session_.context, session_.sink, facts_.record).status());
+    PARTINGEST_ASSIGN_OR_RETURN(const int64_t mark, session_.sink.Fence(lease_.partition, commit));
+    landed = mark == MarkOfCommit(commit);
+  }
+  PARTINGEST_RETURN_IF_ERROR(landed ? ledger_.Settle(lease_) : ledger_.Drop(lease_));
+  session_.context.log().Write(
+      LogEvent::kInfo, landed ? "intent_settled" : "intent_dropped",
+      {{"partition", lease_.partition}, {"commit", std::to_string(commit)}});
+  PARTINGEST_RETURN_IF_ERROR(Refresh());
+  return landed;
+}
+
+absl::Status PartitionWriter::AddLoaded(ObjectRecord&& record, ObjectSpool spool) {
+  if (objects_.size() < kObjectsPerCommit) {
+    batches_.Take(objects_.size(), spool);
+  } else {
+    // Only a rebuild gets here. Its list of objects needs the memory.
+    PARTINGEST_RETURN_IF_ERROR(
+        batches_.TakeBundled(objects_.size(), spool, session_.reader.space()));
+  }
+  objects_.push_back({.key = record.key, .version = record.version, .rank_time = record.rank_time});
+  const ChangedObject& object = objects_.back();
+  const size_t bytes = BytesOf(record);
+  update_.objects.push_back(std::move(record));
+  PARTINGEST_RETURN_IF_ERROR(IntendIfLarge(bytes));
+  return spool.ForEachReject([&](int64_t row, std::string_view reason, std::string_view raw) {
+    update_.rejects.push_back({.key = object.key,
+                               .version = object.version,
+                               .row = row,
+                               .reason = std::string(reason),
+                               .raw = std::string(raw)});
+    return IntendIfLarge(sizeof(Reject) + object.key.size() + reason.size() + raw.size());
+  });
+}
+
+absl::Status PartitionWriter::AddFailed(ObjectRecord record) {
+  update_bytes_ += BytesOf(record);
+  update_.objects.push_back(std::move(record));
+  return objects_.empty() ? absl::OkStatus() : IntendIfLarge(0);
+}
+
+bool PartitionWriter::full() const {
+  return batches_.bytes() >= spec_.memory.commit || objects_.size() >= kObjectsPerCommit ||
+         update_bytes_ >= kIntentPartBytes;
+}
+
+absl::Status PartitionWriter::IntendIfLarge(size_t added_bytes) {
+  update_bytes_ += added_bytes;
+  return update_bytes_ < kIntentPartBytes ? absl::OkStatus() : Intend();
+}
+
+absl::Status PartitionWriter::Intend() {
+  if (commit_ == 0) {
+    // A new or restored ledger is behind the sink, and must number above it.
+    int64_t mark = 0;
+    if (session_.marks) {
+      PARTINGEST_ASSIGN_OR_RETURN(mark, ReadMark(session_.context, session_.sink, facts_.record));
+    }
+    // Workers that were given a ledger each, by mistake, must not choose one number: each would
+    // take the other's commit for its own. The clock's microseconds keep them apart.
+    const int64_t gap = absl::ToUnixMicros(session_.context.clock().Now()) % 1'000'000;
+    commit_ = std::max(facts_.record.last_commit, mark / 2) + 1 + std::abs(gap);
+    facts_.record.last_commit = commit_;
+  }
+  update_.clear_loaded = spec_.table.mode == Mode::kReplace;
+  PARTINGEST_RETURN_IF_ERROR(ledger_.Intend(lease_, commit_, update_));
+  update_ = {};
+  update_bytes_ = 0;
+  return absl::OkStatus();
+}
+
+absl::Status PartitionWriter::Flush(PartitionSummary summary) {
+  if (objects_.empty()) {
+    update_bytes_ = 0;
+    return Record(std::exchange(update_.objects, {}), summary);
+  }
+  SpoolSpace& space = session_.reader.space();
+  const size_t bytes = batches_.bytes();
+  space.BeginCommit(bytes);
+  ++session_.commits;
+  const absl::Cleanup make_room = [&] {
+    // From here on the change may reach the sink, so only Resolve may drop its intent.
+    Clear();
+    --session_.commits;
+    space.EndCommit(bytes);
+  };
+  summary.changed_at = session_.context.began();
+  update_.state = summary.state();
+  update_.summary = Encode(summary);
+  PARTINGEST_RETURN_IF_ERROR(Intend());
+  return CommitAndSettle();
+}
+
+absl::Status PartitionWriter::CommitAndSettle() {
+  const absl::Status committed =
+      session_.sink.Commit(lease_.partition, commit_, objects_, batches_);
+  if (committed.ok()) {
+    PARTINGEST_RETURN_IF_ERROR(ledger_.Settle(lease_));
+    PARTINGEST_RETURN_IF_ERROR(Refresh());
+  } else {
+    const absl::StatusOr<bool> landed = Resolve(commit_);
+    if (absl::IsAborted(landed.status())) return landed.status();
+    if (!landed.value_or(false)) {
+      commit_dropped_ = landed.ok();
+      // The lease is still ours, which the sink's kAborted would deny.
+      const absl::StatusCode code =
+          absl::IsAborted(committed) ? absl::StatusCode::kUnavailable : committed.code();
+      return internal::Annotate({code, committed.message()}, "commit to " + spec_.table.name);
+    }
+  }
+  session_.context.log().Count({.commits = 1});
+  session_.context.log().Write(LogEvent::kInfo, "commit",
+                               {{"partition", lease_.partition},
+                                {"commit", std::to_string(commit_)},
+                                {"revision", std::to_string(facts_.record.revision)},
+                                {"objects", std::to_string(objects_.size())}});
+  return absl::OkStatus();
+}
+
+absl::Status PartitionWriter::Discard() {
+  const bool intended = commit_ != 0;
+  Clear();
+  return intended ? ledger_.Drop(lease_) : absl::OkStatus();
+}
+
+void PartitionWriter::Clear() {
+  commit_ = 0;
+  update_ = {};
+  update_bytes_ = 0;
+  objects_.clear();
+  batches_.Clear();
+}
+
+absl::Status PartitionWriter::Record(std::vector<ObjectRecord> objects,
+                                     const PartitionSummary& summary) {
+  const LedgerUpdate update{
+      .objects = std::move(objects), .state = summary.state(), .summary = Encode(summary)};
+  if (update.objects.empty() && update.summary == facts_.record.summary) return absl::OkStatus();
+  PARTINGEST_RETURN_IF_ERROR(ledger_.Record(lease_, update));
+  facts_.record.state = update.state;
+  facts_.record.summary = update.summary;
+  facts_.summary = summary;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int64_t> PartitionWriter::RowsInTable() {
+  if (!session_.marks) return facts_.summary.rows;
+  PARTINGEST_ASSIGN_OR_RETURN(const int64_t mark,
+                              ReadMark(session_.context, session_.sink, facts_.record));
+  if (mark == MarkOfCommit(facts_.record.settled_commit)) return facts_.summary.rows;
+  // The table may hold a rebuild that this ledger never saw.
+  int64_t rows = 0;
+  const RowQuery query{.source = lease_.pipeline,
+                       .first_partition = lease_.partition,
+                       .last_partition = lease_.partition};
+  const absl::Status read = session_.sink.Read(query, [&](const Row&) {
+    ++rows;
+    return absl::OkStatus();
+  });
+  if (absl::IsUnimplemented(read)) return facts_.summary.rows;
+  PARTINGEST_RETURN_IF_ERROR(read);
+  return rows;
+}
+
+}  // namespace partingest

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/commit/session.h"
+
+namespace partingest {
+
+// The commit protocol, for one partition under one lease:
+//
+//   1. Intend: the ledger stores commit n with its objects and rejects.
+//   2. Commit: if its mark is below 2n, the sink writes the rows and the mark 2n, atomically.
+//   3. Settle: the ledger applies the intent.
+//
+// Whoever finds an intent pending fences it: the sink raises a mark below 2n to 2n + 1. The mark
+// then says for good whether the commit landed (settle) or never will (drop).
+//
+// kAborted from any method means that the lease was taken over. For one thread.
+class PartitionWriter {
+ public:
+  // Leases the partition and resolves a pending intent. kAborted if it is leased elsewhere.
+  static absl::StatusOr<std::unique_ptr<PartitionWriter>> Open(Session& session,
+                                                               const std::string& partition);
+  PartitionWriter(const PartitionWriter&) = delete;
+  PartitionWriter& operator=(const PartitionWriter&) = delete;
+  ~PartitionWriter();
+
+  // What the ledger holds.
+  const PartitionFacts& facts() const { return facts_; }
+
+  // Says how many objects are about to be added, so that their list is not copied as it grows.
+  void Expect(size_t objects) { objects_.reserve(objects); }
+
+  // Add an object to the next Flush: a loaded one with what it holds, or a failed one.
+  absl::Status AddLoaded(ObjectRecord&& record, ObjectSpool spool);
+  absl::Status AddFailed(ObjectRecord record);
+
+  // Whether it is time to flush.
+  bool full() const;
+  const BatchSource& batches() const { return batches_; }
+
+  // Makes what was added durable, together with `summary`. Under `replace`, loaded objects take the
+  // place of all earlier ones. Without any, it only writes to the ledger.
+  absl::Status Flush(PartitionSummary summary);
+
+  // Whether a Flush has just failed at the sink and is known to be undone, so that the partition
+  // can be listed again. True only once: after a later failure the writer may still hold objects.
+  bool TakeCommitDropped() { return std::exchange(commit_dropped_, false); }
+
+  // Forgets what was added.
+  absl::Status Discard();
+
+  // Writes to the ledger at once. Nothing may have been added.
+  absl::Status Record(std::vector<ObjectRecord> objects, const PartitionSummary& summary);
+
+  // How many rows the table has for the partition, under `replace`.
+  absl::StatusOr<int64_t> RowsInTable();
+
+ private:
+  PartitionWriter(Session& session, Lease lease);
+
+  absl::Status Refresh();
+  // Returns whether the commit had landed.
+  absl::StatusOr<bool> Resolve(int64_t commit);
+  absl::Status IntendIfLarge(size_t added_bytes);
+  absl::Status Intend();
+  absl::Status CommitAndSettle();
+  void Clear();
+
+  Session& session_;
+  const PipelineSpec& spec_;
+  Ledger& ledger_;
+  const Lease lease_;
+  PartitionFacts facts_;
+
+  // The next commit: its number once intended, the part of its intent that the ledger does not have
+  // yet, and its change.
+  int64_t commit_ = 0;
+  LedgerUpdate update_;
+  size_t update_bytes_ = 0;
+  std::vector<ChangedObject> objects_;
+  SpooledBatches batches_;
+  bool commit_dropped_ = false;
+};
+
+}  // namespace partingest

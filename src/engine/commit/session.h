@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+
+#include "engine/commit/lease_keeper.h"
+#include "engine/commit/sink_calls.h"
+#include "engine/run/run_context.h"
+#include "source/reading/object_reader.h"
+
+namespace partingest {
+
+// What the partitions of a run that writes have in common.
+struct Session {
+  // `sink_keeps_marks` is BindTable's answer.
+  Session(RunContext& run_context, const SinkCalls& sink_calls, bool sink_keeps_marks)
+      : context(run_context),
+        sink(sink_calls),
+        marks(sink_keeps_marks),
+        reader(context.spec(), context.source().store(), context.log(), context.control().stop()),
+        leases(run_context, [this] { return reader.space().committing(); }) {}
+
+  RunContext& context;
+  const SinkCalls& sink;
+  const bool marks;
+  ObjectReader reader;
+  LeaseKeeper leases;
+  // Partitions that are committing, or waiting for the sink to.
+  std::atomic<int> commits = 0;
+};
+
+}  // namespace partingest

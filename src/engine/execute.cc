@@ -1,0 +1,80 @@
+#include "engine/execute.h"
+
+#include <string>
+
+#include "engine/commit/binding.h"
+#include "engine/load/workers.h"
+#include "state/history.h"
+
+namespace partingest {
+namespace {
+
+absl::Status CheckRunOptions(const RunOptions& run) {
+  if (run.max_objects < 0 || run.max_bytes < 0 || !(run.rate.requests_per_second >= 0) ||
+      !(run.rate.bytes_per_second >= 0)) {
+    return absl::InvalidArgumentError("a cap or rate limit cannot be negative");
+  }
+  if (run.wait < absl::ZeroDuration()) {
+    return absl::InvalidArgumentError("the wait cannot be negative");
+  }
+  if (run.reprocess && (run.max_objects > 0 || run.max_bytes > 0)) {
+    return absl::InvalidArgumentError(
+        "reprocessing cannot be capped, because every run would read the same objects first: give "
+        "a shorter range or a rate limit");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BindAndLoad(RunContext& context, const SinkCalls& sink, RunBody body) {
+  PARTINGEST_ASSIGN_OR_RETURN(const bool marks, BindTable(context, sink));
+  Session session(context, sink, marks);
+  LoadingWorker worker(session);
+  return body(context, worker);
+}
+
+// The history is for people: a run stands or falls without it.
+void AddToHistory(RunContext& context, std::string_view kind, const Report& report,
+                  const absl::Status& status) {
+  const absl::Status recorded = RecordRun(context.ledger(), context.options().name,
+                                          RecordOfRun(kind, context.began(), report, status));
+  if (recorded.ok()) return;
+  context.log().Write(LogEvent::kWarning, "run_not_recorded",
+                      {{"error", std::string(internal::Message(recorded))}});
+}
+
+}  // namespace
+
+absl::StatusOr<Report> Execute(const PipelineParts& parts, const RunOptions& run,
+                               std::string_view kind, RunBody body, Reprocess scope) {
+  PARTINGEST_RETURN_IF_ERROR(CheckRunOptions(run));
+  PipelineCall call(parts, run, scope);
+  RunContext& context = call.context;
+  context.log().Write(LogEvent::kInfo, "run_started", {{"kind", std::string(kind)}});
+  const absl::Status status = BindAndLoad(context, call.sink, body);
+  Report report = context.report();
+  report.stopped = absl::IsCancelled(status) && run.stop.stop_requested();
+  AddToHistory(context, kind, report, status);
+  if (!status.ok() && !report.stopped) {
+    context.log().Write(LogEvent::kError, "run_failed",
+                        {{"error", std::string(internal::Message(status))}});
+    return status;
+  }
+  context.log().Write(LogEvent::kInfo, "run_finished",
+                      {{"list_requests", std::to_string(report.list_requests)},
+                       {"objects_ingested", std::to_string(report.objects_ingested)},
+                       {"objects_failed", std::to_string(report.objects_failed)},
+                       {"objects_late", std::to_string(report.objects_late)},
+                       {"records_read", std::to_string(report.records_read)},
+                       {"records_rejected", std::to_string(report.records_rejected)}});
+  return report;
+}
+
+absl::StatusOr<Plan> Rehearse(const PipelineParts& parts, const RunOptions& run, RunBody body) {
+  PARTINGEST_RETURN_IF_ERROR(CheckRunOptions(run));
+  PipelineCall call(parts, run);
+  PlanningWorker worker(call.context);
+  PARTINGEST_RETURN_IF_ERROR(body(call.context, worker));
+  return worker.plan();
+}
+
+}  // namespace partingest

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "engine/commit/session.h"
+#include "engine/load/candidates.h"
+#include "engine/load/partition_listing.h"
+#include "engine/load/sharing.h"
+
+namespace partingest {
+
+// One partition's share of a run.
+struct PartitionTask {
+  Partition partition;
+  // Default: ListPartition.
+  Listing listing;
+  // Set if `listing` replays a scan that began before any lease, when the pipeline had this
+  // revision. It then serves once, and only if no commit has come in between.
+  std::optional<int64_t> scanned_at_revision;
+  // The partition is closed: write nothing, not even a lease, unless it has something to read.
+  bool only_if_changed = false;
+  // Set if `listing` replays a scan: the partition's manifests, as that saw them.
+  std::optional<std::vector<ObjectInfo>> manifests;
+  // Set in a backfill, which waits for a partition that is leased elsewhere.
+  const Sharing* sharing = nullptr;
+};
+
+// What a run does with its tasks: load them, or only look.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+
+  // Whether the ledger's notes may move on.
+  virtual bool writes() const = 0;
+
+  // Works through the tasks, several at a time, and goes on after an error while that has a chance.
+  // Sets `finished` for each task whose listing was dealt with to its end, and returns the first
+  // error.
+  virtual absl::Status Do(const std::vector<PartitionTask>& tasks, std::vector<bool>& finished) = 0;
+};
+
+enum class TaskOutcome {
+  kFinished,
+  kDoneElsewhere,  // By a backfill beside this one.
+  kCapped,
+  kLeasedElsewhere,
+  kLeaseLost,
+};
+
+// Leases a partition and loads what is new in it. Tasks with a lower `order` get the readers first.
+absl::StatusOr<TaskOutcome> LoadPartition(Session& session, const PartitionTask& task,
+                                          int64_t order);
+
+// Adds the failures that stand in a partition to the run's report.
+absl::Status ReportFailures(RunContext& context, const PartitionFacts& facts);
+
+// Lists a task's objects and compares them with the ledger.
+absl::StatusOr<Survey> SurveyPartition(RunContext& context, const PartitionTask& task);
+
+}  // namespace partingest

@@ -1,0 +1,173 @@
+#include "format/batch_writer.h"
+
+#include <functional>
+
+#include "base/status.h"
+#include "base/text.h"
+#include "fmt/format.h"
+#include "format/typing/rejects.h"
+
+namespace partingest {
+namespace {
+
+// Whether `part` is a view into `whole` that begins and ends between characters, given valid UTF-8.
+bool IsSliceOf(std::string_view part, std::string_view whole) {
+  const std::less_equal<> ordered;
+  const char* end = part.data() + part.size();
+  const char* whole_end = whole.data() + whole.size();
+  const auto at_boundary = [&](const char* at) { return at == whole_end || (*at & 0xC0) != 0x80; };
+  return ordered(whole.data(), part.data()) && ordered(end, whole_end) &&
+         at_boundary(part.data()) && at_boundary(end);
+}
+
+}  // namespace
+
+BatchWriter::BatchWriter(const PipelineOptions& options, absl::TimeZone zone)
+    : options_(options),
+      row_(options, zone, fields_),
+      json_(options.limits),
+      batch_(options.records.columns.size()) {}
+
+void BatchWriter::Start(std::span<const std::pair<std::string, std::string>> key_fields,
+                        DecodeTarget& target) {
+  flat_.SetNames({});
+  fields_.TakeUndeclared();
+  row_.SetKeyFields(key_fields);
+  batch_.Clear();
+  batch_bytes_ = 0;
+  target_ = &target;
+  counts_ = {};
+  envelope_problem_.clear();
+}
+
+absl::StatusOr<DecodeCounts> BatchWriter::Finish() {
+  // One reject would pass records.max_rejected, however many records it wraps.
+  if (!envelope_problem_.empty() && counts_.rejects == counts_.records) {
+    return absl::DataLossError(envelope_problem_);
+  }
+  PARTINGEST_RETURN_IF_ERROR(Flush());
+  flat_.SetNames({});
+  counts_.undeclared_fields = fields_.TakeUndeclared();
+  return std::move(counts_);
+}
+
+absl::StatusOr<bool> BatchWriter::TryAddJson(std::string_view text) {
+  if (text.size() > options_.limits.record_size || !json_.ParseRecord(text, fields_)) return false;
+  PARTINGEST_RETURN_IF_ERROR(AddParsedJson(text));
+  return true;
+}
+
+absl::Status BatchWriter::AddJson(std::string_view record) {
+  if (record.size() > options_.limits.record_size) {
+    return Reject(RecordSizeReason(options_.limits.record_size), record);
+  }
+  if (!json_.ParseRecord(record, fields_)) return Reject(json_.problem(), record);
+  return AddParsedJson(record);
+}
+
+absl::Status BatchWriter::AddParsedJson(std::string_view record) {
+  if (!row_.Convert()) {
+    const std::string advice = EnvelopeAdvice();
+    if (!advice.empty() && envelope_problem_.empty()) envelope_problem_ = row_.problem() + advice;
+    return Reject(row_.problem() + advice, record);
+  }
+  rest_.clear();
+  for (const JsonMember& member : json_.members()) {
+    if (member.field->slot != nullptr && member.field->slot->taken) continue;
+    ++member.field->count;
+    rest_.push_back(',');
+    rest_.append(member.key);
+    rest_.push_back(':');
+    AppendCompactJson(member.value, rest_);
+  }
+  return AddRow();
+}
+
+// A record with none of the fields that the settings mention may be a wrapper around the real ones.
+std::string BatchWriter::EnvelopeAdvice() const {
+  const TopField* array = nullptr;
+  for (const JsonMember& member : json_.members()) {
+    if (member.field->slot != nullptr) return "";
+    if (member.value.starts_with('[') && TrimStart(member.value.substr(1)).starts_with('{')) {
+      array = member.field;
+    }
+  }
+  if (array == nullptr || !options_.records.path.empty()) return "";
+  return fmt::format("; if {} holds the records, set records.path", QuoteExcerpt(array->name));
+}
+
+absl::Status BatchWriter::SetFieldNames(std::span<const std::string> names) {
+  if (names.size() > static_cast<size_t>(options_.limits.columns)) {
+    return absl::DataLossError(fmt::format("the header has more fields than limits.columns ({})",
+                                           options_.limits.columns));
+  }
+  for (const std::string& name : names) {
+    if (!IsStorableText(name)) {
+      return absl::DataLossError(
+          "the header holds NUL or is not valid UTF-8; records.csv.encoding can declare another "
+          "encoding");
+    }
+  }
+  flat_.SetNames(names);
+  return absl::OkStatus();
+}
+
+std::optional<std::string> BatchWriter::CheckFields(FlatFields::Record fields,
+                                                    std::string_view raw) const {
+  if (fields.size() > static_cast<size_t>(options_.limits.columns)) {
+    return ColumnsReason(options_.limits);
+  }
+  // Most fields are views into `raw`, and one check of that is much faster than one of each.
+  const bool raw_is_storable = IsStorableText(raw);
+  size_t size = 0;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (!fields[i]) continue;
+    size += fields[i]->size();
+    if ((raw_is_storable && IsSliceOf(*fields[i], raw)) || IsStorableText(*fields[i])) continue;
+    return fmt::format(
+        "field {} holds NUL or is not valid UTF-8; records.csv.encoding can declare "
+        "another encoding",
+        flat_.Describe(i));
+  }
+  if (size > options_.limits.record_size) return RecordSizeReason(options_.limits.record_size);
+  return std::nullopt;
+}
+
+absl::Status BatchWriter::AddFields(FlatFields::Record fields, std::string_view raw) {
+  if (const std::optional<std::string> problem = CheckFields(fields, raw)) {
+    return Reject(*problem, raw);
+  }
+  flat_.FillSlots(fields);
+  if (!row_.Convert()) return Reject(row_.problem(), raw);
+  rest_.clear();
+  flat_.AppendRest(fields, rest_);
+  return AddRow();
+}
+
+absl::Status BatchWriter::Reject(std::string_view reason, std::string_view raw) {
+  ++counts_.rejects;
+  ++counts_.records;
+  if (raw.size() <= kLongestRaw) return target_->Reject(counts_.records, reason, raw);
+  return target_->Reject(counts_.records, fmt::format("{} (raw text cut at 1 MiB)", reason),
+                         Utf8Prefix(raw, kLongestRaw));
+}
+
+absl::Status BatchWriter::AddRow() {
+  constexpr size_t kBatchBytes = size_t{256} << 10;  // It stays in the cache while it is built.
+  if (!rest_.empty()) {
+    rest_.front() = '{';
+    rest_.push_back('}');
+  }
+  batch_bytes_ += row_.AppendTo(batch_, ++counts_.records, rest_);
+  return batch_bytes_ < kBatchBytes ? absl::OkStatus() : Flush();
+}
+
+absl::Status BatchWriter::Flush() {
+  if (batch_.numbers.empty()) return absl::OkStatus();
+  PARTINGEST_RETURN_IF_ERROR(target_->Add(batch_.View()));
+  batch_.Clear();
+  batch_bytes_ = 0;
+  return absl::OkStatus();
+}
+
+}  // namespace partingest

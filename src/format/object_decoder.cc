@@ -1,0 +1,44 @@
+#include "format/object_decoder.h"
+
+#include "absl/time/time.h"
+#include "base/status.h"
+#include "fmt/format.h"
+#include "format/batch_writer.h"
+#include "format/record_reader.h"
+
+namespace partingest {
+namespace {
+
+class TypedDecoder final : public ObjectDecoder {
+ public:
+  TypedDecoder(RecordReader reader, const PipelineOptions& options, absl::TimeZone zone)
+      : reader_(std::move(reader)), writer_(options, zone) {}
+
+  absl::StatusOr<DecodeCounts> Decode(
+      StoredBytes& bytes, std::span<const std::pair<std::string, std::string>> key_fields,
+      DecodeTarget& target) override {
+    writer_.Start(key_fields, target);
+    PARTINGEST_RETURN_IF_ERROR(reader_.Read(bytes, writer_));
+    return writer_.Finish();
+  }
+
+ private:
+  RecordReader reader_;
+  BatchWriter writer_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<ObjectDecoder>> ObjectDecoder::Create(
+    const PipelineOptions& options, std::span<const Format> formats) {
+  RecordReader reader(options, formats);
+  PARTINGEST_RETURN_IF_ERROR(reader.CheckFormat());
+  absl::TimeZone zone;
+  if (!absl::LoadTimeZone(options.source.timezone, &zone)) {
+    return absl::InvalidArgumentError(
+        fmt::format("source.timezone \"{}\" is unknown", options.source.timezone));
+  }
+  return std::make_unique<TypedDecoder>(std::move(reader), options, zone);
+}
+
+}  // namespace partingest

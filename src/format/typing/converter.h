@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/time/time.h"
+#include "format/typing/cell.h"
+#include "format/typing/json_parser.h"
+#include "format/typing/time_parser.h"
+#include "partingest/options.h"
+#include "partingest/schema.h"
+
+namespace partingest {
+
+// Turns cells into values of one type, where that loses nothing.
+class Converter {
+ public:
+  // `json` checks untyped text for a json column, and outlives the converter.
+  Converter(const Column& column, const PipelineOptions& options, absl::TimeZone zone,
+            JsonParser& json);
+
+  // False if the cell does not fit. The text of `value` lasts as long as the cell's, and until the
+  // next call.
+  bool Convert(const Cell& cell, Value& value);
+
+  // Why it did not: `"4.5" does not fit int64`, and what would help.
+  std::string Explain(const Cell& cell) const;
+
+ private:
+  bool ConvertNumber(const Cell& cell, std::string_view text, Value& value);
+  std::string_view ToJson(const Cell& cell);
+  std::string Advice(const Cell& cell) const;
+
+  ColumnType type_;
+  bool decimal_comma_;
+  TimeParser times_;
+  JsonParser* json_;
+  std::string respelled_;
+  std::string result_;
+};
+
+}  // namespace partingest

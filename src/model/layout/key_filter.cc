@@ -1,0 +1,50 @@
+#include "model/layout/key_filter.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "model/layout/ignored_keys.h"
+
+namespace partingest {
+namespace {
+
+bool MatchesAnyGlob(const std::vector<std::string>& globs, std::string_view name) {
+  if (globs.empty()) return false;
+  const std::string terminated(name);
+  return std::ranges::any_of(globs, [&](const std::string& glob) {
+    return fnmatch(glob.c_str(), terminated.c_str(), 0) == 0;
+  });
+}
+
+}  // namespace
+
+KeyFilter::KeyFilter(Layout layout, const SourceOptions& source)
+    : layout_(std::move(layout)),
+      marker_(source.marker),
+      manifest_(source.manifest),
+      include_(source.include),
+      exclude_(source.exclude) {}
+
+KeyClass KeyFilter::Classify(std::string_view key) const {
+  KeyClass result{.kind = KeyKind::kIgnored, .match = layout_.Match(key)};
+  if (IsPlaceholder(key)) return result;
+  const std::string_view name = FileNameOf(key);
+  if (name == marker_ || name == manifest_) {
+    // A marker inside _temporary/ belongs to an attempt that has not committed.
+    const std::string_view folder = key.substr(0, key.size() - name.size());
+    if (!result.match || HasHiddenSegment(layout_, folder)) return result;
+    if (name == marker_) result.kind = KeyKind::kMarker;
+    result.manifest = name == manifest_ && folder.size() == result.match->length;
+    return result;
+  }
+  const bool admitted =
+      (include_.empty() || MatchesAnyGlob(include_, name)) && !MatchesAnyGlob(exclude_, name);
+  if (admitted && !HasHiddenSegment(layout_, key)) {
+    result.kind = result.match ? KeyKind::kData : KeyKind::kStray;
+  }
+  return result;
+}
+
+}  // namespace partingest

@@ -1,0 +1,88 @@
+#include "model/pipeline_spec.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/fingerprint.h"
+
+namespace partingest {
+namespace {
+
+TableSpec TableOf(const PipelineOptions& options) {
+  TableSpec table{.name = options.sink.table,
+                  .mode = *options.sink.mode,
+                  .has_id = !options.records.id.empty(),
+                  .columns = options.records.columns,
+                  .memory = options.limits.memory / 4,
+                  .temp_dir = options.limits.temp_dir};
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    if (table.columns[i].name == options.records.order_by) table.order_by = i;
+  }
+  return table;
+}
+
+void AddList(Fingerprint& print, const std::vector<std::string>& texts) {
+  print.Add(std::to_string(texts.size()));
+  for (const std::string& text : texts) print.Add(text);
+}
+
+uint64_t ScopeOf(const SourceOptions& source) {
+  Fingerprint print;
+  print.Add(source.url).Add(source.layout).Add(source.timezone);
+  AddList(print, source.include);
+  AddList(print, source.exclude);
+  return print.value();
+}
+
+uint32_t SettingsOf(const PipelineOptions& options, const std::vector<Format>& formats) {
+  const RecordOptions& records = options.records;
+  const CsvOptions& csv = records.csv;
+  Fingerprint print;
+  print.Add(records.format).Add(records.path).Add(records.time).Add(records.time_format);
+  print.Add(csv.encoding).Add(options.source.timezone);
+  AddList(print, records.id);
+  AddList(print, csv.names);
+  AddList(print, csv.null);
+  for (const int64_t number : std::initializer_list<int64_t>{
+           csv.delimiter.value_or('\0'), csv.header ? int{*csv.header} : -1,
+           csv.skip_lines.value_or(-1), int{csv.quoting}, int{csv.decimal_comma},
+           static_cast<int64_t>(records.max_rejected * 1e9),
+           static_cast<int64_t>(options.limits.record_size), options.limits.nesting,
+           options.limits.columns, options.limits.expansion}) {
+    print.Add(std::to_string(number));
+  }
+  for (const Column& column : records.columns) {
+    print.Add(column.name).Add(ToString(column.type)).Add(column.from).Add(column.from_key);
+    print.Add(column.required ? "required" : "").Add(column.format);
+  }
+  for (const Format& format : formats) print.Add(format.name);
+  return static_cast<uint32_t>(print.value());
+}
+
+}  // namespace
+
+// With the sink's quarter these come to a little more than the whole, as they never peak together.
+MemoryShares::MemoryShares(const Limits& limits)
+    : spool(limits.memory * 3 / 8),
+      commit(limits.memory / 4),
+      reload(limits.memory / 8),
+      prefetch(limits.memory / 16),
+      read(std::clamp(limits.memory / 32 / static_cast<size_t>(limits.threads), size_t{256} << 10,
+                      size_t{8} << 20)),
+      listing(limits.memory / 64) {}
+
+PipelineSpec::PipelineSpec(PipelineOptions resolved, Layout parsed, SourceBounds resolved_bounds,
+                           std::vector<Format> host_formats)
+    : options(std::move(resolved)),
+      layout(std::move(parsed)),
+      bounds(std::move(resolved_bounds)),
+      filter(layout, options.source),
+      formats(std::move(host_formats)),
+      memory(options.limits),
+      table(TableOf(options)),
+      scope(ScopeOf(options.source)),
+      settings(SettingsOf(options, formats)) {}
+
+}  // namespace partingest

@@ -1,0 +1,279 @@
+// Sorts a range's records and the table's rows by what identifies a row, and compares each group.
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/event_day.h"
+#include "base/group_sorter.h"
+#include "base/packing.h"
+#include "base/stop.h"
+#include "engine/inspection.h"
+#include "fmt/format.h"
+#include "partingest/audit.h"
+#include "services/audit/rows.h"
+#include "services/audit/suspects.h"
+
+namespace partingest {
+namespace {
+
+// In this order within a group.
+enum VerifySide { kTableRow, kSourceRecord };
+
+// A sound table has one row in a group, or one a day where a sink merges by day and does
+// not declare it.
+constexpr size_t kMostRowsHeld = 1024;
+
+// A set of ids in fixed memory, which may claim ids that it was never given.
+class IdFilter {
+ public:
+  explicit IdFilter(size_t bytes) : bits_(bytes * 8) {}
+
+  void Add(std::string_view id) { bits_[Place(id)] = true; }
+  bool MayHold(std::string_view id) const { return bits_[Place(id)]; }
+
+ private:
+  size_t Place(std::string_view id) const {
+    return std::hash<std::string_view>()(id) % bits_.size();
+  }
+
+  std::vector<bool> bits_;
+};
+
+class Verifier final : public SourceVisitor {
+ public:
+  Verifier(const Inspection& inspection, std::vector<Partition> partitions)
+      : inspection_(inspection),
+        spec_(inspection.spec()),
+        table_(spec_.table),
+        partitions_(std::move(partitions)),
+        comparer_(table_, table_),
+        sorter_(inspection.NewSorter(spec_.options.limits.memory / 4)),
+        suspects_(inspection, comparer_, result_),
+        ids_(merges() ? spec_.options.limits.memory / 64 : 0) {}
+
+  absl::StatusOr<VerifyResult> Run() && {
+    result_.partitions_verified = static_cast<int64_t>(partitions_.size());
+    if (partitions_.empty()) return std::move(result_);
+    PARTINGEST_RETURN_IF_ERROR(ReadLedger());
+    PARTINGEST_RETURN_IF_ERROR(inspection_.ReadSource(partitions_, *this));
+    PARTINGEST_RETURN_IF_ERROR(ReadTable());
+    PARTINGEST_RETURN_IF_ERROR(sorter_.Drain(
+        [this](int64_t side, std::string_view payload) { return Gather(side, HeldRow(payload)); },
+        [this] { return CompareGroup(); }));
+    PARTINGEST_RETURN_IF_ERROR(suspects_.Settle());
+    return std::move(result_);
+  }
+
+  absl::StatusOr<bool> Wants(const Partition& partition, const Candidate& candidate) override {
+    const ObjectInfo& object = candidate.object;
+    const bool known = candidate.known && candidate.known->version == object.version;
+    if (known && candidate.known->state == ObjectState::kLoaded) return true;
+    Failure entry{.partition = partition.label, .key = object.key};
+    if (candidate.dismissed()) {
+      entry.reason = candidate.known->reason;
+      AddFinding(result_.objects_dismissed, std::move(entry));
+    } else if (!known && kept_as_they_were_.contains(partition.label)) {
+      entry.reason = "its partition's rebuild was refused";
+      AddFinding(result_.objects_dismissed, std::move(entry));
+    } else if (!known) {
+      entry.reason = candidate.known ? "the ledger has another version" : "not in the ledger";
+      AddFinding(result_.objects_not_loaded, std::move(entry));
+      return true;
+    }
+    PARTINGEST_RETURN_IF_ERROR(suspects_.AddListed(object, /*was_read=*/false));
+    return false;
+  }
+
+  absl::Status TakeObject(const Partition& partition, const Candidate& candidate,
+                          const ReadResult& read) override {
+    const bool accepted = read.outcome == ReadResult::kAccepted;
+    if (accepted) {
+      ++result_.objects_read;
+      result_.records_read += read.counts.records;
+      result_.records_rejected += read.counts.rejects;
+    } else {
+      AddFinding(
+          result_.objects_unreadable,
+          {.partition = partition.label, .key = candidate.object.key, .reason = read.reason});
+    }
+    return suspects_.AddListed(candidate.object, accepted);
+  }
+
+  absl::Status TakeRecord(const Row& record) override {
+    if (merges()) ids_.Add(record.id.value_or(""));
+    return Sort(kSourceRecord, record);
+  }
+
+ private:
+  struct GroupRow {
+    HeldRow row;
+    // The source has this very record, whatever its rank.
+    bool in_source = false;
+  };
+
+  bool merges() const { return table_.mode == Mode::kMerge; }
+
+  bool InRange(const Row& row) const {
+    return row.source == spec_.options.name && row.partition >= partitions_.front().label &&
+           row.partition <= partitions_.back().label;
+  }
+
+  absl::Status ReadLedger() {
+    const LedgerView view = inspection_.view();
+    PARTINGEST_ASSIGN_OR_RETURN(
+        const auto known,
+        view.Partitions({.first = partitions_.front().label, .last = partitions_.back().label}));
+    for (const PartitionFacts& facts : known) {
+      PARTINGEST_RETURN_IF_ERROR(view.ForEachFailure(facts, [this](const Failure& failure) {
+        AddFinding(result_.failures, failure);
+        return absl::OkStatus();
+      }));
+      if (facts.summary.refused_set == 0 || !facts.summary.refusal.empty()) continue;
+      // A dismissed refusal holds for as long as the partition lists the same versions.
+      PARTINGEST_ASSIGN_OR_RETURN(const bool holds, inspection_.StillRefused(facts));
+      if (holds) kept_as_they_were_.insert(facts.record.label);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadTable() {
+    // Under `merge`, the row for one of the range's ids can come from anywhere.
+    RowQuery query;
+    if (!merges()) {
+      query = {.source = spec_.options.name,
+               .first_partition = partitions_.front().label,
+               .last_partition = partitions_.back().label};
+    }
+    return inspection_.ReadTable(query, [&](const Row& row) {
+      const bool matters = InRange(row) || (merges() && row.id && ids_.MayHold(*row.id));
+      return matters ? Sort(kTableRow, row) : CheckStop(inspection_.stop());
+    });
+  }
+
+  absl::Status Sort(VerifySide side, const Row& row) {
+    group_.clear();
+    if (table_.has_id && table_.mode != Mode::kAppend) {
+      if (!merges()) {
+        PackText(row.partition, group_);
+      } else if (merges_by_day_) {
+        PackInteger(row.time ? internal::DayOfMicros(absl::ToUnixMicros(*row.time))
+                             : internal::DayOfLabel(row.partition),
+                    group_);
+      }
+      group_.append(row.id.value_or(""));
+    } else {
+      // Padded, so that examples come in the order of their rows.
+      group_.append(row.key).append(fmt::format("/{:020}", row.number));
+    }
+    packed_.clear();
+    PackRow(row, packed_);
+    return sorter_.Add(group_, side, packed_);
+  }
+
+  bool Same(const Row& a, const Row& b) const { return comparer_.Differences(a, b).empty(); }
+
+  absl::Status Gather(int64_t side, HeldRow entry) {
+    if (side == kTableRow) {
+      if (rows_.size() == kMostRowsHeld) return Suspect(*entry, nullptr);
+      rows_.push_back({.row = std::move(entry)});
+      return absl::OkStatus();
+    }
+    if (merges() && rows_.size() > 1) {
+      for (auto& [row, in_source] : rows_) {
+        in_source |= row->key == entry->key && row->number == entry->number && Same(*entry, *row);
+      }
+    }
+    KeepBest(table_, std::move(entry), best_);
+    return absl::OkStatus();
+  }
+
+  absl::Status CompareGroup() {
+    absl::Status status;
+    if (best_) status = CompareWithRecord(**best_);
+    for (const auto& [row, in_source] : rows_) {
+      // A sink that merges by day keeps an id once for each day that it has a time in.
+      if (in_source && row->time != (*best_)->time) {
+        ++result_.rows_matched;
+      } else {
+        status.Update(Suspect(*row, nullptr));
+      }
+    }
+    rows_.clear();
+    best_.reset();
+    return status;
+  }
+
+  // Takes the row that stands for `record` out of the group.
+  absl::Status CompareWithRecord(const Row& record) {
+    if (rows_.empty()) {
+      AddFinding(result_.missing, record);
+      return absl::OkStatus();
+    }
+    auto twin =
+        std::ranges::find_if(rows_, [&](const GroupRow& r) { return Same(record, *r.row); });
+    absl::Status status;
+    if (twin != rows_.end()) {
+      ++result_.rows_matched;
+    } else {
+      twin = std::ranges::max_element(rows_, [this](const GroupRow& a, const GroupRow& b) {
+        return StoredRowOutranks(table_, *b.row, *a.row);
+      });
+      status = Suspect(*twin->row, &record);
+    }
+    rows_.erase(twin);
+    return status;
+  }
+
+  absl::Status Suspect(const Row& row, const Row* record) {
+    if (InRange(row)) return suspects_.AddRow(row, record);
+    if (record == nullptr) return absl::OkStatus();
+    if (StoredRowOutranks(table_, row, *record)) {
+      ++result_.rows_from_elsewhere;
+    } else {
+      AddFinding(result_.different, *record, comparer_.Differences(*record, row));
+    }
+    return absl::OkStatus();
+  }
+
+  const Inspection& inspection_;
+  const PipelineSpec& spec_;
+  const TableSpec& table_;
+  const bool merges_by_day_ = inspection_.sink_traits().merges_by_day;
+  const std::vector<Partition> partitions_;
+  const RowComparer comparer_;
+  VerifyResult result_;
+  GroupSorter sorter_;
+  Suspects suspects_;
+  IdFilter ids_;
+  // Partitions whose refused rebuild a person has dismissed.
+  std::set<std::string> kept_as_they_were_;
+  std::string group_;
+  std::string packed_;
+
+  // The group being compared.
+  std::vector<GroupRow> rows_;
+  std::optional<HeldRow> best_;
+};
+
+}  // namespace
+
+absl::StatusOr<VerifyResult> Verify(const Pipeline& pipeline, const DateRange& range,
+                                    const RunOptions& run) {
+  const Inspection inspection(pipeline, run);
+  const PipelineSpec& spec = inspection.spec();
+  PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange ends, ResolveRange(spec.layout, range));
+  PARTINGEST_RETURN_IF_ERROR(inspection.CheckSettings());
+  std::vector<Partition> partitions = PartitionsBetween(spec.layout, ends.first, ends.last);
+  const size_t expired =
+      std::erase_if(partitions, [&](const Partition& one) { return inspection.Expired(one); });
+  PARTINGEST_ASSIGN_OR_RETURN(VerifyResult result,
+                              Verifier(inspection, std::move(partitions)).Run());
+  result.partitions_expired = static_cast<int64_t>(expired);
+  return result;
+}
+
+}  // namespace partingest

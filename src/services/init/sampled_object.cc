@@ -1,0 +1,38 @@
+#include "services/init/sampled_object.h"
+
+#include <algorithm>
+
+namespace partingest {
+
+absl::StatusOr<std::string_view> SampledObject::Next() {
+  constexpr size_t kFirstFetch = size_t{128} << 10;
+  constexpr size_t kLongestHead = size_t{2} << 20;
+  if (position_ == head_.size() && position_ < size()) {
+    if (position_ >= kLongestHead) return SampleIsFull();
+    // Doubling keeps the requests few for a format with large blocks.
+    head_.resize(std::min<uint64_t>(size(), std::max(kFirstFetch, 2 * position_)));
+    const absl::Status status =
+        store_.Read(info_, position_, std::span<char>(head_).subspan(position_)).status();
+    if (!status.ok()) {
+      head_.resize(position_);
+      return status;
+    }
+  }
+  // Small pieces, so that a reader that fills its buffer first does not draw in the whole head.
+  const std::string_view piece = std::string_view(head_).substr(position_, kFirstFetch);
+  position_ += piece.size();
+  return piece;
+}
+
+absl::Status SampledObject::ReadAt(uint64_t offset, std::span<char> out) {
+  constexpr int kMostRangedReads = 256;
+  if (offset + out.size() <= head_.size()) {
+    head_.copy(out.data(), out.size(), offset);
+    return absl::OkStatus();
+  }
+  if (out.size() > ranged_budget_ || ++ranged_reads_ > kMostRangedReads) return SampleIsFull();
+  ranged_budget_ -= out.size();
+  return store_.Read(info_, offset, out).status();
+}
+
+}  // namespace partingest

@@ -1,0 +1,122 @@
+#include "services/init/source_guess.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "base/status.h"
+#include "fmt/format.h"
+#include "format/typing/json_parser.h"
+#include "model/layout/ignored_keys.h"
+#include "partingest/layout.h"
+#include "services/init/layout_guess.h"
+
+namespace partingest {
+namespace {
+
+// What producers leave beside their data.
+constexpr std::array<const char*, 14> kSidecarGlobs = {"*[Mm]anifest.json",
+                                                       "manifest",
+                                                       "*.manifest",
+                                                       "*.checksum",
+                                                       "*.md5",
+                                                       "*.sha256",
+                                                       "*.crc",
+                                                       "*.tmp",
+                                                       "*.done",
+                                                       "README*",
+                                                       "schema.json",
+                                                       "dummy-object.txt",
+                                                       "*LogTestFile",
+                                                       "ownership-challenge*"};
+
+// Removes the objects whose keys `unwanted` picks, unless that is all of them, and returns the
+// keys.
+std::vector<std::string> SetAside(std::vector<ObjectInfo>& objects,
+                                  absl::FunctionRef<bool(const std::string&)> unwanted) {
+  std::vector<std::string> keys;
+  for (const ObjectInfo& object : objects) {
+    if (unwanted(object.key)) keys.push_back(object.key);
+  }
+  if (keys.size() == objects.size()) return {};
+  std::erase_if(objects, [&](const ObjectInfo& object) { return unwanted(object.key); });
+  return keys;
+}
+
+std::vector<std::string> SetSidecarsAside(std::vector<ObjectInfo>& objects, Doubts& doubts) {
+  std::vector<std::string> globs;
+  for (const char* glob : kSidecarGlobs) {
+    const std::vector<std::string> keys = SetAside(objects, [&](const std::string& key) {
+      return fnmatch(glob, std::string(FileNameOf(key)).c_str(), 0) == 0;
+    });
+    if (keys.empty()) continue;
+    globs.emplace_back(glob);
+    doubts.push_back(fmt::format(
+        "source.exclude: \"{}\" leaves out files that do not look like data, such as \"{}\".", glob,
+        keys.front()));
+  }
+  return globs;
+}
+
+std::vector<std::string> KeyFieldNames(const Layout& layout, const SourceGuess& guess) {
+  std::vector<std::string> names;
+  for (const ObjectInfo& object : guess.data) {
+    for (auto& [name, value] : layout.Fields(object.key)) {
+      const size_t at = ("/" + guess.layout).find("/" + name + "=");
+      const bool is_date =
+          at != std::string::npos && guess.layout.compare(at + name.size() + 1, 3, "{*}") != 0;
+      if (!is_date && IsStorableText(name) && std::ranges::find(names, name) == names.end()) {
+        names.push_back(std::move(name));
+      }
+    }
+  }
+  return names;
+}
+
+void NoteFullScan(const Layout& layout, Doubts& doubts) {
+  if (layout.period() == Period::kAll) {
+    doubts.emplace_back(
+        "source.layout: no date was found in most keys, so every run lists the whole source. If "
+        "the keys do hold one, write it into the layout.");
+  } else if (layout.NeedsFullScan()) {
+    doubts.emplace_back(
+        "source.layout: text that varies comes before the date, so every run lists the whole "
+        "source. One pipeline for each spelling of that text would avoid it.");
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<SourceGuess> GuessSource(KeySample sample, Doubts& doubts) {
+  SourceGuess guess{.data = std::move(sample.objects)};
+  guess.exclude = SetSidecarsAside(guess.data, doubts);
+  // CloudTrail's digests and insights have the keys of its logs, and other content.
+  std::vector<ObjectInfo> voters = guess.data;
+  SetAside(voters, [](const std::string& key) {
+    return key.starts_with("CloudTrail-") || key.find("/CloudTrail-") != std::string::npos;
+  });
+  guess.layout = GuessLayout(voters, doubts);
+  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, Layout::Parse(guess.layout));
+  NoteFullScan(layout, doubts);
+
+  const size_t total = guess.data.size();
+  const std::vector<std::string> strays =
+      SetAside(guess.data, [&](const std::string& key) { return !layout.Match(key); });
+  if (!strays.empty()) {
+    doubts.push_back(fmt::format(
+        "source.layout: {} of {} sampled keys do not follow it and will not be loaded: {}.",
+        strays.size(), total, QuotedList(strays)));
+  }
+  if (sample.has_delta_log) {
+    doubts.emplace_back(
+        "source.url: it holds a Delta table, whose log is not read. Files that the table has "
+        "removed but not yet vacuumed would be loaded too.");
+  }
+  guess.key_fields = KeyFieldNames(layout, guess);
+  return guess;
+}
+
+}  // namespace partingest

@@ -1,0 +1,197 @@
+#include "partingest/pipeline_file.h"
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "base/status.h"
+#include "base/urls.h"
+#include "fmt/format.h"
+#include "partingest/registry.h"
+#include "services/pipeline_file/json_document.h"
+#include "services/pipeline_file/schemes.h"
+#include "services/pipeline_file/section.h"
+
+namespace partingest {
+namespace {
+
+void ReadSource(Section& in, SourceOptions& source, std::optional<std::string>& layout) {
+  in.Read("url", source.url);
+  in.Read("layout", layout);
+  in.Read("timezone", source.timezone);
+  in.ReadChoice("partitioned_by", source.partitioned_by,
+                {{"arrival", PartitionedBy::kArrival}, {"event", PartitionedBy::kEvent}});
+  in.Read("start", source.start);
+  in.Read("end", source.end);
+  in.Read("lateness", source.lateness);
+  in.Read("retention", source.retention);
+  in.Read("sweep", source.sweep);
+  in.Read("marker", source.marker);
+  in.Read("manifest", source.manifest);
+  in.Read("include", source.include);
+  in.Read("exclude", source.exclude);
+  in.Read("options", source.options);
+}
+
+void ReadCsv(Section& in, CsvOptions& csv) {
+  in.Read("delimiter", csv.delimiter);
+  in.Read("header", csv.header);
+  in.Read("names", csv.names);
+  in.Read("skip_lines", csv.skip_lines);
+  in.Read("null", csv.null);
+  in.Read("quoting", csv.quoting);
+  in.Read("encoding", csv.encoding);
+  in.Read("decimal_comma", csv.decimal_comma);
+}
+
+void ReadColumn(Section& in, Column& column) {
+  in.Read("name", column.name);
+  in.Read("type", column.type);
+  in.Read("from", column.from);
+  in.Read("from_key", column.from_key);
+  in.Read("required", column.required);
+  in.Read("format", column.format);
+}
+
+void ReadRecords(Section& in, RecordOptions& records) {
+  in.Read("format", records.format);
+  in.Read("path", records.path);
+  in.ReadSection("csv", [&](Section& csv) { ReadCsv(csv, records.csv); });
+  in.Read("id", records.id);
+  in.Read("time", records.time);
+  in.Read("time_format", records.time_format);
+  in.Read("order_by", records.order_by);
+  in.ReadSections("columns",
+                  [&](Section& column) { ReadColumn(column, records.columns.emplace_back()); });
+  in.Read("max_rejected", records.max_rejected);
+}
+
+void ReadSink(Section& in, SinkOptions& sink) {
+  in.Read("url", sink.url);
+  in.Read("table", sink.table);
+  in.ReadChoice("mode", sink.mode,
+                {{"merge", Mode::kMerge}, {"append", Mode::kAppend}, {"replace", Mode::kReplace}});
+  in.Read("options", sink.options);
+}
+
+void ReadLimits(Section& in, Limits& limits) {
+  in.Read("threads", limits.threads);
+  in.Read("requests", limits.requests);
+  in.Read("memory", limits.memory);
+  in.Read("record_size", limits.record_size);
+  in.Read("nesting", limits.nesting);
+  in.Read("expansion", limits.expansion);
+  in.Read("columns", limits.columns);
+  in.Read("temp_dir", limits.temp_dir);
+  in.Read("lease", limits.lease);
+}
+
+absl::Status Require(bool given, std::string_view setting, std::string_view example) {
+  if (given) return absl::OkStatus();
+  return absl::InvalidArgumentError(fmt::format("{}: is required, such as {}", setting, example));
+}
+
+absl::StatusOr<PipelineOptions> ReadOptions(const nlohmann::json& document,
+                                            SettingsContext& context) {
+  PipelineOptions options;
+  // Flat is a choice with a cost, so it has to be written down.
+  std::optional<std::string> layout;
+  Section::Visit(&document, "", context, [&](Section& top) {
+    top.Read("name", options.name);
+    top.ReadSection("source", [&](Section& in) { ReadSource(in, options.source, layout); });
+    top.ReadSection("records", [&](Section& in) { ReadRecords(in, options.records); });
+    top.ReadSection("sink", [&](Section& in) { ReadSink(in, options.sink); });
+    top.ReadSection("ledger", [&](Section& in) { in.Read("url", options.ledger.url); });
+    top.ReadSection("limits", [&](Section& in) { ReadLimits(in, options.limits); });
+  });
+  PARTINGEST_RETURN_IF_ERROR(context.Verdict());
+  PARTINGEST_RETURN_IF_ERROR(Require(!options.name.empty(), "name", R"("deliveries")"));
+  PARTINGEST_RETURN_IF_ERROR(
+      Require(!options.source.url.empty(), "source.url", R"("s3://bucket/exports/" or a path)"));
+  PARTINGEST_RETURN_IF_ERROR(Require(layout.has_value(), "source.layout",
+                                     R"("dt={YYYY}-{MM}-{DD}/", or "" for keys with no date)"));
+  PARTINGEST_RETURN_IF_ERROR(
+      Require(!options.sink.url.empty(), "sink.url", R"("sqlite:warehouse.db")"));
+  options.source.layout = *std::move(layout);
+  return options;
+}
+
+void AnchorOptions(PipelineOptions& options, const Schemes& schemes, std::string_view folder) {
+  if (!schemes.HoldsLedger(options.sink.url)) options.ledger.url = schemes.LedgerUrl(options);
+  for (std::string* url : {&options.source.url, &options.sink.url, &options.ledger.url}) {
+    *url = schemes.Anchor(*url, folder);
+  }
+  for (AdapterOptions* settings : {&options.source.options, &options.sink.options}) {
+    for (auto& [name, value] : *settings) {
+      if (name.ends_with("_file")) value = AnchorPath(value, folder);
+    }
+  }
+  options.limits.temp_dir = AnchorPath(options.limits.temp_dir, folder);
+}
+
+absl::StatusOr<std::string> ReadSettingsFile(const std::string& path) {
+  constexpr size_t kLargest = size_t{16} << 20;
+  const auto unreadable = [] {
+    return absl::InvalidArgumentError("cannot read the pipeline file: " +
+                                      std::generic_category().message(errno));
+  };
+  std::FILE* file = std::fopen(path.c_str(), "rbe");
+  if (file == nullptr) return unreadable();
+  const absl::Cleanup close = [file] { std::fclose(file); };
+  std::string text;
+  std::array<char, 8192> piece{};
+  while (std::feof(file) == 0) {
+    const size_t length = std::fread(piece.data(), 1, piece.size(), file);
+    if (std::ferror(file) != 0) return unreadable();
+    text.append(piece.data(), length);
+    if (text.size() > kLargest) {
+      return absl::InvalidArgumentError("is over 16MiB, which no pipeline file is");
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+absl::StatusOr<PipelineOptions> Registry::ParsePipelineFile(std::string_view text,
+                                                            const std::string& folder) const {
+  PARTINGEST_ASSIGN_OR_RETURN(const nlohmann::json document, ParseJsonDocument(text));
+  SettingsContext context;
+  absl::StatusOr<PipelineOptions> options = ReadOptions(document, context);
+  if (options.ok()) {
+    AnchorOptions(*options, Schemes(rules_), folder);
+    options = ResolveOptions(*std::move(options));
+  }
+  if (!options.ok()) return context.environment.Conceal(options.status());
+  return options;
+}
+
+absl::StatusOr<PipelineOptions> Registry::LoadPipelineFile(const std::string& path) const {
+  const absl::StatusOr<std::string> text = ReadSettingsFile(path);
+  if (!text.ok()) return internal::Annotate(text.status(), path);
+  // Absolute, so that the options still hold if the process changes its directory.
+  std::error_code error;
+  std::filesystem::path file = std::filesystem::absolute(path, error);
+  if (error) file = path;
+  // In one spelling, because a changed source.url makes a run list all history again.
+  std::filesystem::path folder = std::filesystem::canonical(file.parent_path(), error);
+  if (error) folder = file.parent_path();
+  absl::StatusOr<PipelineOptions> options = ParsePipelineFile(*text, folder.string());
+  if (!options.ok()) return internal::Annotate(options.status(), path);
+  return options;
+}
+
+absl::StatusOr<PipelineOptions> ParsePipelineFile(std::string_view text,
+                                                  const std::string& folder) {
+  return Registry().ParsePipelineFile(text, folder);
+}
+
+absl::StatusOr<PipelineOptions> LoadPipelineFile(const std::string& path) {
+  return Registry().LoadPipelineFile(path);
+}
+
+}  // namespace partingest

@@ -1,0 +1,35 @@
+#pragma once
+
+// The two forms of a producer's manifest: Redshift's JSON, and a plain list.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "format/compression/byte_stream.h"
+
+namespace partingest {
+
+struct ManifestEntry {
+  // As written: a URL, or a path from the manifest's folder.
+  std::string name;
+  bool mandatory = true;
+  std::optional<int64_t> size;
+  std::optional<int64_t> rows;
+  // In lower-case hexadecimal: 32 digits of MD5, 64 of SHA-256, or none.
+  std::string checksum;
+};
+
+using ManifestVisitor = absl::FunctionRef<absl::Status(const ManifestEntry&)>;
+
+// Streams a manifest's entries, telling its form by its content. Damage is kDataLoss and names the
+// line or entry. Errors of `in` and `visit` come back unchanged.
+absl::Status ReadManifest(ByteStream& in, ManifestVisitor visit);
+
+// ReadManifest for each form.
+absl::Status ReadRedshiftManifest(Window& in, ManifestVisitor visit);
+absl::Status ReadPlainManifest(Window& in, ManifestVisitor visit);
+
+}  // namespace partingest

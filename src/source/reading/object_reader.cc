@@ -1,0 +1,267 @@
+#include "source/reading/object_reader.h"
+
+#include <algorithm>
+#include <future>
+#include <utility>
+
+#include "base/status.h"
+#include "base/stop.h"
+#include "fmt/format.h"
+#include "partingest/errors.h"
+#include "source/reading/pinned_bytes.h"
+#include "source/reading/ranged_bytes.h"
+
+namespace partingest {
+namespace {
+
+// This many objects in a row that outlast their retries are an outage, not bad objects.
+constexpr int kOutageFaults = 16;
+
+// Puts an object's records into the spool, and judges them as a whole.
+class SpoolTarget final : public DecodeTarget {
+ public:
+  SpoolTarget(const PipelineSpec& spec, const std::stop_token& stop, SpoolSpace& space,
+              const Partition& partition, const std::atomic<bool>& abandoned)
+      : spec_(spec), stop_(stop), space_(space), partition_(partition), abandoned_(abandoned) {}
+
+  absl::Status Add(const Batch& batch) override {
+    if (spec_.options.source.partitioned_by == PartitionedBy::kEvent) CountMisplaced(batch);
+    return Checked(result_.spool.AddBatch(batch, spec_.table, space_));
+  }
+
+  absl::Status Reject(int64_t row, std::string_view reason, std::string_view raw) override {
+    if (first_reject_.empty()) first_reject_ = fmt::format("row {}: {}", row, reason);
+    return Checked(result_.spool.AddReject(row, reason, raw, space_));
+  }
+
+  const absl::Status& error() const { return error_; }
+
+  ReadResult Finish(DecodeCounts counts) && {
+    const double allowed = spec_.options.records.max_rejected * static_cast<double>(counts.records);
+    if (counts.rejects > 1 && static_cast<double>(counts.rejects) > allowed) {
+      return {.outcome = ReadResult::kBadContent,
+              .reason = fmt::format("{} of {} records are rejects, more than records.max_rejected "
+                                    "allows; the first is {}",
+                                    counts.rejects, counts.records, first_reject_)};
+    }
+    result_.counts = std::move(counts);
+    return std::move(result_);
+  }
+
+ private:
+  void CountMisplaced(const Batch& batch) {
+    const int64_t begin = absl::ToUnixMicros(partition_.begin);
+    const int64_t end = absl::ToUnixMicros(partition_.end);
+    for (size_t row = 0; row < batch.size; ++row) {
+      const int64_t time = batch.time.integer(row);
+      if (!batch.time.is_null(row) && (time < begin || time >= end)) ++result_.misplaced;
+    }
+  }
+
+  absl::Status Checked(const absl::Status& status) {
+    error_.Update(status);
+    error_.Update(abandoned_ ? absl::CancelledError() : CheckStop(stop_));
+    return error_;
+  }
+
+  const PipelineSpec& spec_;
+  const std::stop_token& stop_;
+  SpoolSpace& space_;
+  const Partition& partition_;
+  const std::atomic<bool>& abandoned_;
+  ReadResult result_;
+  std::string first_reject_;
+  absl::Status error_;
+};
+
+}  // namespace
+
+struct ObjectReader::Job {
+  ObjectInfo object;
+  Partition partition;
+  int64_t order = 0;
+  size_t head_size = 0;
+  std::string head;
+  std::atomic<bool> abandoned = false;
+  std::promise<absl::StatusOr<ReadResult>> result;
+  std::future<absl::StatusOr<ReadResult>> outcome = result.get_future();
+};
+
+ObjectReader::ObjectReader(const PipelineSpec& spec, ObjectStore& store, RunLog& log,
+                           std::stop_token stop)
+    : spec_(spec),
+      store_(store),
+      log_(log),
+      stop_(std::move(stop)),
+      space_(spec.memory.spool, spec.options.limits.temp_dir),
+      prefetch_room_(spec.memory.prefetch / 4),
+      io_(spec.Threads(spec.options.limits.requests)),
+      decoders_(spec.Threads(spec.options.limits.threads)) {}
+
+// The pools post to each other, so neither may close while a job is under way.
+ObjectReader::~ObjectReader() {
+  std::unique_lock lock(mutex_);
+  drained_.wait(lock, [this] { return unfinished_objects_ == 0; });
+}
+
+bool ObjectReader::saturated() const {
+  const std::scoped_lock lock(mutex_);
+  return unfinished_objects_ >= 2 * static_cast<size_t>(spec_.options.limits.requests) ||
+         unfinished_bytes_ >= spec_.memory.prefetch / 2;
+}
+
+std::future<absl::StatusOr<std::string>> ObjectReader::Checksum(ObjectInfo object,
+                                                                Digest::Kind kind) {
+  const MemoryShares& memory = spec_.memory;
+  // Only a decoder's thread has room for a large range.
+  const auto requests = static_cast<size_t>(spec_.options.limits.requests);
+  ThreadPool& pool = object.size <= memory.prefetch / requests ? io_ : decoders_;
+  auto result = std::make_shared<std::promise<absl::StatusOr<std::string>>>();
+  std::future<absl::StatusOr<std::string>> outcome = result->get_future();
+  pool.Post(0, [&store = store_, range = memory.read, object = std::move(object), kind, result] {
+    result->set_value(RangedBytes(store, object, range, kind).Checksum());
+  });
+  return outcome;
+}
+
+void ObjectReader::Submit(JobPtr job) {
+  job->head_size = std::min<uint64_t>(job->object.size, spec_.memory.read);
+  {
+    const std::scoped_lock lock(mutex_);
+    ++unfinished_objects_;
+    unfinished_bytes_ += job->object.size;
+    const int64_t order = job->order;
+    waiting_.emplace(order, std::move(job));
+  }
+  StartWaitingJobs();
+}
+
+void ObjectReader::StartWaitingJobs() {
+  const auto threads = static_cast<size_t>(spec_.options.limits.threads);
+  while (true) {
+    JobPtr job;
+    {
+      const std::scoped_lock lock(mutex_);
+      if (waiting_.empty()) return;
+      // A head counts until its object is decoded, so there is always room for one in each decoder.
+      const bool fits = prefetched_bytes_ + waiting_.begin()->second->head_size <= prefetch_room_;
+      if (!fits && heads_ > threads) return;
+      job = std::move(waiting_.extract(waiting_.begin()).mapped());
+      prefetched_bytes_ += job->head_size;
+      ++heads_;
+    }
+    // Here, or the allocator would keep a few heads' worth for each of the many I/O threads.
+    job->head.reserve(job->head_size);
+    io_.Post(job->order, [this, job] { Fetch(job); });
+  }
+}
+
+void ObjectReader::Fetch(const JobPtr& job) {
+  if (job->abandoned) return Finish(*job, absl::CancelledError());
+  job->head.resize(job->head_size);
+  if (!job->head.empty()) {
+    const absl::Status read = store_.Read(job->object, 0, job->head).status();
+    if (!read.ok()) return Finish(*job, FromStoreError(read));
+  }
+  ++fetched_;
+  decoders_.Post(job->order, [this, job] {
+    absl::StatusOr<ReadResult> result = Decode(*job);
+    if (--fetched_ < spec_.options.limits.threads) FetchFurtherAhead();
+    Finish(*job, std::move(result));
+  });
+}
+
+// A decoder is left with nothing to do. A store that keeps up never needs its whole share.
+void ObjectReader::FetchFurtherAhead() {
+  const std::scoped_lock lock(mutex_);
+  if (waiting_.empty()) return;
+  prefetch_room_ = std::min(2 * prefetch_room_, spec_.memory.prefetch);
+}
+
+absl::StatusOr<ReadResult> ObjectReader::Decode(Job& job) {
+  if (job.abandoned) return absl::CancelledError();
+  std::unique_ptr<ObjectDecoder> decoder;
+  if (const std::scoped_lock lock(mutex_); !idle_decoders_.empty()) {
+    decoder = std::move(idle_decoders_.back());
+    idle_decoders_.pop_back();
+  }
+  if (decoder == nullptr) {
+    PARTINGEST_ASSIGN_OR_RETURN(decoder, ObjectDecoder::Create(spec_.options, spec_.formats));
+  }
+  std::vector<std::pair<std::string, std::string>> key_fields;
+  if (std::ranges::any_of(spec_.table.columns,
+                          [](const Column& c) { return !c.from_key.empty(); })) {
+    key_fields = spec_.layout.Fields(job.object.key);
+  }
+
+  PinnedBytes bytes(store_, job.object, std::move(job.head), spec_.memory.read, io_);
+  SpoolTarget target(spec_, stop_, space_, job.partition, job.abandoned);
+  absl::StatusOr<DecodeCounts> counts = decoder->Decode(bytes, key_fields, target);
+  {
+    const std::scoped_lock lock(mutex_);
+    idle_decoders_.push_back(std::move(decoder));
+  }
+
+  PARTINGEST_RETURN_IF_ERROR(target.error());
+  if (!bytes.error().ok()) return FromStoreError(bytes.error());
+  transient_faults_ = 0;
+  if (counts.ok()) return std::move(target).Finish(*std::move(counts));
+  // The decoder's own spill file failed, which says nothing about the object.
+  if (IsTransient(counts.status())) return counts.status();
+  return ReadResult{.outcome = ReadResult::kBadContent,
+                    .reason = std::string(internal::Message(counts.status()))};
+}
+
+absl::StatusOr<ReadResult> ObjectReader::FromStoreError(const absl::Status& error) {
+  PARTINGEST_RETURN_IF_ERROR(CheckStop(stop_));
+  if (IsTransient(error) && ++transient_faults_ >= kOutageFaults) return error;
+  const bool moved = absl::IsAborted(error) || absl::IsNotFound(error);
+  return ReadResult{.outcome = moved ? ReadResult::kMoved : ReadResult::kUnreadable,
+                    .reason = std::string(internal::Message(error))};
+}
+
+void ObjectReader::Finish(Job& job, absl::StatusOr<ReadResult> result) {
+  job.head = std::string();
+  log_.Advance({.objects_done = 1, .records_read = result.ok() ? result->counts.records : 0});
+  job.result.set_value(std::move(result));
+  {
+    const std::scoped_lock lock(mutex_);
+    prefetched_bytes_ -= job.head_size;
+    --heads_;
+  }
+  StartWaitingJobs();
+  const std::scoped_lock lock(mutex_);
+  unfinished_bytes_ -= job.object.size;
+  if (--unfinished_objects_ == 0) drained_.notify_all();
+}
+
+ReadQueue::~ReadQueue() {
+  for (const ObjectReader::JobPtr& job : jobs_) job->abandoned = true;
+}
+
+void ReadQueue::Push(ObjectInfo object) {
+  auto job = std::make_shared<ObjectReader::Job>();
+  bytes_ += object.size;
+  job->object = std::move(object);
+  job->partition = partition_;
+  job->order = order_;
+  jobs_.push_back(job);
+  reader_.log_.Advance({.objects_total = 1});
+  reader_.Submit(std::move(job));
+}
+
+bool ReadQueue::full() const {
+  const Limits& limits = reader_.spec_.options.limits;
+  if (reader_.spec_.Threads(1) == 0) return !empty();
+  return jobs_.size() >= 4 * static_cast<size_t>(limits.requests) ||
+         (jobs_.size() > static_cast<size_t>(limits.threads) && bytes_ >= limits.memory / 8);
+}
+
+absl::StatusOr<ReadResult> ReadQueue::Pop() {
+  const ObjectReader::JobPtr job = std::move(jobs_.front());
+  jobs_.pop_front();
+  bytes_ -= job->object.size;
+  return job->outcome.get();
+}
+
+}  // namespace partingest

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <future>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/thread_pool.h"
+#include "format/object_decoder.h"
+#include "partingest/object_store.h"
+
+namespace partingest {
+
+// One object version, read from a store in ranges, one range ahead of the decoder.
+class PinnedBytes final : public StoredBytes {
+ public:
+  // `store` fills every read, as WithRetries makes it. `head` is the object's first bytes, fetched
+  // already. Reads ahead run on `io`. All the references outlive it.
+  PinnedBytes(ObjectStore& store, const ObjectInfo& object, std::string head, size_t range,
+              ThreadPool& io);
+  PinnedBytes(const PinnedBytes&) = delete;
+  PinnedBytes& operator=(const PinnedBytes&) = delete;
+  ~PinnedBytes() override;
+
+  uint64_t size() const override { return object_.size; }
+  absl::StatusOr<std::string_view> Next() override;
+  absl::Status ReadAt(uint64_t offset, std::span<char> out) override;
+
+  // The store's first error, which tells an unreadable object from a bad one.
+  const absl::Status& error() const { return error_; }
+
+ private:
+  void ReadAhead();
+
+  ObjectStore& store_;
+  const ObjectInfo& object_;
+  const size_t range_;
+  ThreadPool& io_;
+  // `current_` holds the bytes that end at `position_`.
+  std::string current_;
+  uint64_t position_;
+  bool head_taken_ = false;
+  std::string ahead_;
+  std::future<absl::Status> ahead_read_;
+  absl::Status error_;
+};
+
+}  // namespace partingest

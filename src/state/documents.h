@@ -1,0 +1,171 @@
+#pragma once
+
+// What the core keeps in a ledger's summaries and notes: JSON documents with a format version.
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "partingest/ledger_records.h"
+
+namespace partingest {
+
+// Where an object, or a manifest itself, is not as it should be.
+struct ManifestMismatch {
+  std::string key;
+  std::string reason;
+  // Of the key, its version and the claim, so that a dismissal accepts nothing else.
+  uint64_t id = 0;
+
+  friend bool operator==(const ManifestMismatch&, const ManifestMismatch&) = default;
+};
+
+// The last comparison of a partition's manifests with its objects.
+struct ManifestState {
+  // Fingerprints: of all that it depended on, or zero if it must be made again; and of the
+  // manifests' versions alone.
+  uint64_t inputs = 0;
+  uint64_t versions = 0;
+  // The real time by which those versions had been seen.
+  std::optional<absl::Time> seen_at;
+  // An entry is not loaded yet; and the clock had closed the partition.
+  bool waiting = false;
+  bool overdue = false;
+  // The first, and how many others there are.
+  std::vector<ManifestMismatch> mismatches;
+  int64_t more = 0;
+  // Ids of the mismatches that a person accepted.
+  std::vector<uint64_t> dismissed;
+  // The sum of the ids of the checksums that held, and until all agrees some of them, sorted.
+  uint64_t verified_set = 0;
+  std::vector<uint64_t> verified;
+
+  // Accepts a key's mismatches, or every one. False if it has none.
+  bool Dismiss(std::string_view key);
+  bool DismissAll();
+
+  friend bool operator==(const ManifestState&, const ManifestState&) = default;
+};
+
+// What backfills have finished in a partition, so that those beside them need not. See Sharing.
+struct BackfillStamp {
+  // The last whole listing: the BackfillNote::round in which it began, and under what.
+  int64_t round = 0;
+  uint64_t listing_terms = 0;
+  // How often all of it has been read again, and the last time under what.
+  int64_t reprocessed = 0;
+  uint64_t reprocess_terms = 0;
+};
+
+// PartitionRecord::summary.
+struct PartitionSummary {
+  // The loaded objects, and what their current versions hold.
+  int64_t objects = 0;
+  int64_t bytes = 0;
+  int64_t records = 0;
+  int64_t rejects = 0;
+  int64_t misplaced = 0;
+  // The others.
+  int64_t failed = 0;
+  int64_t dismissed = 0;
+  // How many were ever first found after it had closed.
+  int64_t late = 0;
+  // It has given the table a row at some time.
+  bool had_rows = false;
+
+  std::optional<absl::Time> listed_at;
+  std::optional<absl::Time> changed_at;
+
+  // PipelineSpec::scope when it was last leased.
+  uint64_t scope = 0;
+  // A listing closed it and nothing has turned up since; and whether one ever did.
+  bool closed = false;
+  bool had_closed = false;
+  // ListingResult::markers, and the real time by which they had been seen.
+  uint64_t markers = 0;
+  std::optional<absl::Time> markers_seen_at;
+
+  // Only under `replace`. A set of object versions is known by the sum of their fingerprints.
+  uint64_t built_set = 0;
+  int64_t rows = 0;
+  bool had_completed = false;
+  // A sink without marks may hold a rebuild that the ledger does not know of.
+  bool in_doubt = false;
+  // The set whose rebuild was refused, and why. A dismissed refusal keeps its set and has no
+  // reason.
+  uint64_t refused_set = 0;
+  std::string refusal;
+
+  // Only with source.manifest.
+  ManifestState manifest;
+
+  BackfillStamp backfill;
+
+  // Adds a record to the counts, or with -1 takes it out.
+  void Count(const ObjectRecord& record, int64_t sign);
+
+  PartitionState state() const;
+};
+
+// Ties a pipeline's entries to the table that they describe.
+struct BindingNote {
+  static constexpr std::string_view kName = "binding";
+
+  std::string table;
+  std::string identity;  // From Sink::Open.
+  std::vector<std::string> id;
+  std::string mode;
+  std::string period;
+  // The type of every column ever declared, by its name in lower case.
+  std::map<std::string, std::string> columns;
+  // The table has rows of this pipeline that a reset made the ledger forget.
+  bool had_rows = false;
+};
+
+// Lets a routine run pass over history without reading it.
+struct ScheduleNote {
+  static constexpr std::string_view kName = "schedule";
+
+  uint64_t scope = 0;
+  // Labels. Every partition in [start, frontier) has been listed under `scope`.
+  std::string start;
+  std::string frontier;
+  // `start` is the store's earliest partition, not a setting or a guess for an empty store.
+  bool start_found = false;
+};
+
+// Where the sweep goes on. All empty: at the start of a cycle.
+struct SweepNote {
+  static constexpr std::string_view kName = "sweep";
+
+  // Labels: the next partition, and the cycle's last. That is fixed when the cycle begins, or a
+  // sweep that is slower than partitions close would never come round.
+  std::string partition;
+  std::string last;
+  // Inside the partition: ListingCursor's members, and when its first page was listed.
+  std::string prefix;
+  std::string after;
+  std::string page;
+  std::optional<absl::Time> began;
+};
+
+// Orders the starts of backfills and of their listings.
+struct BackfillNote {
+  static constexpr std::string_view kName = "backfill";
+
+  int64_t round = 0;
+};
+
+// Encode and Decode exist for each document above. Empty text decodes to the defaults. A newer
+// format is kFailedPrecondition, and damaged text kDataLoss.
+template <typename Document>
+std::string Encode(const Document& document);
+template <typename Document>
+absl::Status Decode(std::string_view text, Document& document);
+
+}  // namespace partingest

@@ -1,0 +1,161 @@
+// Something happens before or after each single request to the store, and no row is lost or
+// doubled.
+
+#include <functional>
+
+#include "adapters/delta/lake.h"
+
+namespace partingest::testing {
+namespace {
+
+// Three files, one commit short of a checkpoint.
+Lake LakeToDisturb(Mode mode) {
+  Lake lake(mode, {.unordered = true});
+  const auto sink = lake.Connect();
+  for (int64_t commit = 1; commit <= 6; ++commit) EXPECT_OK(lake.Commit(*sink, commit, {}, "x"));
+  EXPECT_OK(lake.Commit(*sink, 1, {{"a", "a-old"}, {"b", "b-old", "k", 2}}));
+  EXPECT_OK(lake.Commit(*sink, 1, {{"y", "y", "y"}}, "y"));
+  EXPECT_OK(lake.Commit(*sink, 1, {{"z", "z", "z"}}, "z"));
+  return lake;
+}
+
+absl::Status Correct(const Lake& lake, Sink& sink) {
+  return lake.Commit(sink, 2, {{"a", "a-new"}, {"c", "c-new", "k", 2}});
+}
+
+Names Uncorrected() { return {"a-old", "b-old", "y", "z"}; }
+
+Names Corrected(const Lake& lake) {
+  if (lake.table.mode == Mode::kMerge) return {"a-new", "b-old", "c-new", "y", "z"};
+  return {"a-new", "c-new", "y", "z"};
+}
+
+// Runs `story` again and again with a sink whose first, second ... request meets `event`.
+void AtEachRequest(const std::function<absl::Status(const Lake&)>& event,
+                   const std::function<void(const Lake&, DeltaSink&)>& story, bool lasts = false) {
+  for (const Mode mode : {Mode::kMerge, Mode::kAppend}) {
+    int index = 0;
+    for (bool met = true; met && !::testing::Test::HasFailure(); ++index) {
+      SCOPED_TRACE(fmt::format("{}, request {}", ToString(mode), index));
+      const Lake lake = LakeToDisturb(mode);
+      int calls = 0;
+      met = false;
+      const auto sink = lake.Connect([&](const Call& call) {
+        // Around a read, the two moments are those of its neighbours.
+        if (call.moment == Call::kAfter && call.operation != "ObjectStore::PutIfAbsent") {
+          return absl::OkStatus();
+        }
+        const bool now = calls++ == index || (met && lasts);
+        met |= now;
+        return now ? event(lake) : absl::OkStatus();
+      });
+      story(lake, *sink);
+    }
+    EXPECT_GT(index, 20);
+  }
+}
+
+TEST(DeltaRaces, ALostRequestOrAnswerIsRepeatedOrRecognised) {
+  AtEachRequest([](const Lake&) { return absl::UnavailableError("connection reset"); },
+                [](const Lake& lake, Sink& sink) {
+                  EXPECT_OK(Correct(lake, sink));
+                  EXPECT_EQ(lake.Values(), Corrected(lake));
+                });
+}
+
+TEST(DeltaRaces, ACrashLeavesTheOldRowsOrTheNewAndTheMarkSaysWhich) {
+  AtEachRequest([](const Lake&) { return absl::InternalError("crashed"); },
+                [](const Lake& lake, Sink& sink) {
+                  const bool succeeded = Correct(lake, sink).ok();
+                  const int64_t mark = Checked(lake.Connect()->Fence(lake.table, "s", "d", 2));
+                  EXPECT_TRUE(mark == 4 || !succeeded);
+                  EXPECT_OK(lake.Connect()->Vacuum(kVacuumAll));
+                  EXPECT_EQ(lake.Values(), mark == 4 ? Corrected(lake) : Uncorrected());
+                },
+                /*lasts=*/true);
+}
+
+TEST(DeltaRaces, AClientThatRepeatsAPutByItselfLosesNothing) {
+  const Lake lake = LakeToDisturb(Mode::kMerge);
+  const auto sink = lake.Connect([](const Call& call) {
+    const bool repeats =
+        call.operation == "ObjectStore::PutIfAbsent" && call.moment == Call::kAfter;
+    return repeats ? absl::AlreadyExistsError("the key exists") : absl::OkStatus();
+  });
+  EXPECT_OK(Correct(lake, *sink));
+  EXPECT_EQ(lake.Values(), Corrected(lake));
+}
+
+TEST(DeltaRaces, AFenceStopsACommitInFlightOrSeesIt) {
+  int64_t mark = 4;
+  AtEachRequest(
+      [&](const Lake& lake) {
+        mark = Checked(lake.Connect()->Fence(lake.table, "s", "d", 2));
+        return absl::OkStatus();
+      },
+      [&](const Lake& lake, Sink& sink) {
+        mark = 4;
+        const absl::Status status = Correct(lake, sink);
+        EXPECT_EQ(status.code(), mark == 4 ? absl::StatusCode::kOk : absl::StatusCode::kAborted);
+        EXPECT_EQ(lake.Values(), mark == 4 ? Corrected(lake) : Uncorrected());
+      });
+}
+
+TEST(DeltaRaces, ACommitOutlivesCompactionAndTheHarshestVacuum) {
+  for (const bool compacts : {false, true}) {
+    AtEachRequest(
+        [&](const Lake& lake) {
+          if (compacts) PARTINGEST_RETURN_IF_ERROR(lake.Connect()->Compact({}).status());
+          EXPECT_OK(lake.Connect()->Vacuum(kVacuumAll));
+          return absl::OkStatus();
+        },
+        [](const Lake& lake, Sink& sink) {
+          EXPECT_OK(Correct(lake, sink));
+          EXPECT_EQ(lake.Values(), Corrected(lake));
+        });
+  }
+}
+
+TEST(DeltaRaces, CompactionAndVacuumOutliveACommit) {
+  AtEachRequest([](const Lake& lake) { return Correct(lake, *lake.Connect()); },
+                [](const Lake& lake, DeltaSink& sink) {
+                  EXPECT_OK(sink.Compact({}));
+                  EXPECT_OK(sink.Vacuum(kVacuumAll));
+                  EXPECT_OK(Correct(lake, *lake.Connect()));
+                  EXPECT_EQ(lake.Values(), Corrected(lake));
+                });
+}
+
+TEST(DeltaRaces, TwoCompactionsDoubleNothing) {
+  AtEachRequest(
+      [](const Lake& lake) {
+        EXPECT_OK(lake.Connect()->Compact({}));
+        return lake.Connect()->Vacuum(kVacuumAll).status();
+      },
+      [](const Lake& lake, DeltaSink& sink) {
+        EXPECT_EQ(Checked(sink.Compact({})).files_after, 1);
+        EXPECT_EQ(lake.Values(), Uncorrected());
+      });
+}
+
+TEST(DeltaRaces, TwoPartitionsThatMergeOneNewIdKeepTheHigherRow) {
+  for (const int64_t rank : {-1, 1}) {
+    const auto rival = [rank](const Lake& lake) {
+      return lake.Commit(*lake.Connect(), 1, {{"c", "c-rival", "r", 1, rank}}, "r");
+    };
+    AtEachRequest(rival, [&](const Lake& lake, Sink& sink) {
+      EXPECT_OK(Correct(lake, sink));
+      EXPECT_OK(rival(lake));
+      Names expected = Corrected(lake);
+      if (lake.table.mode == Mode::kAppend) {
+        expected.insert(expected.begin() + 2, "c-rival");
+      } else if (rank > 0) {
+        expected[2] = "c-rival";
+      }
+      EXPECT_EQ(lake.Values(), expected);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace partingest::testing

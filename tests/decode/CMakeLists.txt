@@ -1,4 +1,0 @@
-find_package(PkgConfig REQUIRED)
-find_package(Snappy REQUIRED)
-pkg_check_modules(compressors REQUIRED IMPORTED_TARGET libisal libzstd)
-partingest_test(decode PkgConfig::compressors Snappy::snappy)

@@ -1,0 +1,1 @@
+partingest_python_test(layers)

@@ -1,1 +1,0 @@
-partingest_test(pipeline)

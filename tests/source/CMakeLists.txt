@@ -1,0 +1,1 @@
+partingest_test(source)
