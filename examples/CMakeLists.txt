@@ -3,7 +3,8 @@ cmake_minimum_required(VERSION 3.25)
 project(partingest_examples LANGUAGES CXX)
 
 if(NOT TARGET partingest::core)
-  find_package(partingest 0.1 REQUIRED COMPONENTS local sqlite testing)
+  find_package(partingest 0.1 REQUIRED COMPONENTS local sqlite testing
+               OPTIONAL_COMPONENTS conformance)
 endif()
 
 add_executable(quickstart quickstart.cc)
@@ -19,4 +20,10 @@ find_package(GTest CONFIG)
 if(GTest_FOUND)
   add_executable(deliveries_test deliveries_test.cc)
   target_link_libraries(deliveries_test PRIVATE partingest::testing GTest::gtest_main)
+endif()
+
+if(GTest_FOUND AND TARGET partingest::conformance)
+  add_executable(custom_adapters_test custom_adapters_test.cc)
+  target_link_libraries(custom_adapters_test PRIVATE partingest::conformance partingest::sqlite
+                                                     GTest::gtest_main)
 endif()
