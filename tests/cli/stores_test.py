@@ -16,7 +16,7 @@ from s3_test import signed_headers
 
 AZURE_KEY = "dGVzdA=="
 AZURE_VERSION = "2019-12-12"
-FAKE_GCS = Path(__file__).parent.parent / "gcs" / "fake_gcs.py"
+FAKE_GCS = Path(__file__).parent.parent / "adapters/gcs/fake_gcs.py"
 
 # An id repeats only within a file, since across files the winner depends on the store's times.
 EXPORT = {
