@@ -6,7 +6,8 @@ endif()
 
 add_executable(partingest_bench ${sources})
 partingest_configure(partingest_bench)
-target_include_directories(partingest_bench PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/testing)
+target_include_directories(partingest_bench PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/testing
+                                                    ${PROJECT_SOURCE_DIR}/tests)
 list(TRANSFORM partingest_adapters PREPEND partingest:: OUTPUT_VARIABLE adapters)
 target_link_libraries(partingest_bench PRIVATE partingest::testing ${adapters}
                                                benchmark::benchmark_main fmt::fmt PkgConfig::isal)

@@ -20,11 +20,11 @@ constexpr Glyph kOpenGlyph = {'o', "36", "open"};
 constexpr Glyph kEmptyGlyph = {'-', "2", "empty"};
 constexpr Glyph kUnseenGlyph = {'.', "2", "unseen"};
 constexpr Glyph kFailedGlyph = {'X', "1;31", "failed"};
-constexpr Glyph kLowGlyph = {'!', "1;33", "far below its neighbours"};
+constexpr Glyph kLowGlyph = {'!', "1;33", "low, or lacks hours"};
 constexpr Glyph kMissingGlyph = {'0', "1;33", "unusually empty"};
 
 Glyph GlyphOf(const DayStatus& day) {
-  if (day.flag != DayFlag::kNone) return day.flag == DayFlag::kLow ? kLowGlyph : kMissingGlyph;
+  if (day.flag != DayFlag::kNone) return day.flag == DayFlag::kEmpty ? kMissingGlyph : kLowGlyph;
   switch (day.state) {
     case PartitionState::kComplete:
       return day.objects_late > 0 ? kLateGlyph : kCompleteGlyph;

@@ -11,8 +11,8 @@ namespace partingest::cli {
 inline constexpr Option kPipelineOption = {
     .name = "PIPELINE", .kind = Option::kText, .help = "The pipeline file", .required = true};
 
-inline constexpr Option kForceOption = {
-    .name = "--force", .help = "Let mode replace shrink a partition by more than half"};
+inline constexpr Option kForceOption = {.name = "--force",
+                                        .help = "Override a refusal that names --force"};
 
 inline constexpr Option kRequestRateOption = {"--requests-per-second", Option::kNumber, "N",
                                               "Limit requests to the store (default: 0, no limit)"};

@@ -26,4 +26,8 @@ if(GTest_FOUND AND TARGET partingest::conformance)
   add_executable(custom_adapters_test custom_adapters_test.cc)
   target_link_libraries(custom_adapters_test PRIVATE partingest::conformance partingest::sqlite
                                                      GTest::gtest_main)
+
+  add_executable(custom_layout_test custom_layout_test.cc)
+  target_link_libraries(custom_layout_test PRIVATE partingest::conformance partingest::testing
+                                                   GTest::gtest_main)
 endif()

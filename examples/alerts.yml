@@ -31,11 +31,11 @@ groups:
           description: "`partingest status` shows which."
 
       - alert: PartingestSweepBehind
-        expr: time() - partingest_oldest_check_timestamp_seconds > 14 * 86400
+        expr: partingest_late_file_wait_seconds{age="6d"} > 36 * 3600
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.pipeline }} has a closed partition unchecked for two weeks"
-          description: Raise source.sweep, or set source.retention.
+          summary: "{{ $labels.pipeline }} would be slow to find a file that comes six days late"
+          description: Raise source.sweep to partingest_sweep_pages_needed.
 
       - alert: PartingestMetricsStale
         expr: time() - partingest_snapshot_timestamp_seconds > 3 * 3600

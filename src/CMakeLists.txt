@@ -2,7 +2,7 @@
 set(layers base model format source state engine services)
 
 set(core_libraries
-    absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::strings fmt::fmt
+    absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings fmt::fmt
     nlohmann_json::nlohmann_json OpenSSL::Crypto simdjson::simdjson Snappy::snappy PkgConfig::isal
     PkgConfig::zstd)
 set(public_libraries absl::function_ref absl::status absl::statusor absl::time Threads::Threads)

@@ -3,6 +3,7 @@
 // What the ledgers that keep their facts in SQL tables have in common.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,14 @@ static_assert(static_cast<int>(ObjectState::kLoaded) == 0 &&
               static_cast<int>(ObjectState::kBadContent) == 1 &&
               static_cast<int>(ObjectState::kUnreadable) == 2 &&
               static_cast<int>(ObjectState::kDismissed) == 3);
+
+// How they store ObjectRecord::loaded_at.
+inline int64_t MicrosOrZero(const std::optional<absl::Time>& time) {
+  return time ? absl::ToUnixMicros(*time) : 0;
+}
+inline std::optional<absl::Time> TimeUnlessZero(int64_t micros) {
+  return micros == 0 ? std::nullopt : std::optional(absl::FromUnixMicros(micros));
+}
 
 inline absl::Status PartitionIsLeased(const Lease& wanted) {
   return absl::AlreadyExistsError("partition " + wanted.partition + " is leased");

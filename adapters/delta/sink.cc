@@ -23,9 +23,15 @@ class TableSink final : public DeltaSink {
   absl::Status Commit(const Change& change) override {
     PARTINGEST_ASSIGN_OR_RETURN(const std::set<Day> days,
                                 Call([&] { return CommitChange(table_, change); }));
-    // The commit stands whatever becomes of these. The next one tries again, and Compact reports.
-    Call([&] { return table_.CheckpointIfDue(); }).IgnoreError();
-    Call([&] { return CompactCrowdedDays(table_, days, change.table); }).IgnoreError();
+    // The commit stands whatever becomes of these, and the next one tries again.
+    const auto warn = [&](const char* name, const absl::Status& status) {
+      if (status.ok() || absl::IsCancelled(status)) return;
+      change.table.log({.level = LogEvent::kWarning,
+                        .name = name,
+                        .fields = {{"error", std::string(status.message())}}});
+    };
+    warn("checkpoint_failed", Call([&] { return table_.CheckpointIfDue(); }));
+    warn("compaction_failed", Call([&] { return CompactCrowdedDays(table_, days, change.table); }));
     return absl::OkStatus();
   }
 

@@ -23,7 +23,16 @@ absl::StatusOr<bool> IsFolder(const std::string& parent, const dirent& entry) {
 
 }  // namespace
 
+void FolderReader::Use(std::shared_ptr<const std::vector<std::string>> all) {
+  all_ = std::move(all);
+  next_ = static_cast<size_t>(std::ranges::lower_bound(*all_, std::max(prefix_, from_)) -
+                              all_->begin());
+}
+
 absl::StatusOr<std::string> FolderReader::Next() {
+  if (all_ != nullptr) {
+    return next_ < all_->size() && (*all_)[next_].starts_with(prefix_) ? (*all_)[next_++] : "";
+  }
   if (!scanned_ || (starts_.empty() && !beyond_.empty())) PARTINGEST_RETURN_IF_ERROR(Scan());
   if (starts_.empty()) return "";
   std::string name(NameAt(starts_.back()));

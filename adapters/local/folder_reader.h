@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -30,6 +31,9 @@ class FolderReader {
         from_(std::move(from)),
         window_bytes_(window_bytes) {}
 
+  // Takes the names from `all`, which is the whole folder in order, and reads nothing.
+  void Use(std::shared_ptr<const std::vector<std::string>> all);
+
   // The next name, or "" after the last. A folder that is gone is empty.
   absl::StatusOr<std::string> Next();
 
@@ -45,6 +49,8 @@ class FolderReader {
   std::string prefix_;
   std::string from_;
   size_t window_bytes_;
+  std::shared_ptr<const std::vector<std::string>> all_;
+  size_t next_ = 0;
   bool scanned_ = false;
   // The least name that did not fit the window, if there is one.
   std::string beyond_;

@@ -70,7 +70,7 @@ class LocalStore final : public ObjectStore {
     std::optional<Walk> walk = paused_.Resume(request.page);
     if (!walk) {
       PARTINGEST_ASSIGN_OR_RETURN(
-          walk, Walk::Start(root_, request, PausedWalks::LastEntry(request.page)));
+          walk, Walk::Start(root_, request, PausedWalks::LastEntry(request.page), folders_));
     }
     PARTINGEST_ASSIGN_OR_RETURN(ListPage page, walk->NextPage(std::max(1, request.max_entries)));
     if (walk->has_more()) page.next_page = paused_.Pause(*std::move(walk));
@@ -106,6 +106,7 @@ class LocalStore final : public ObjectStore {
 
   std::string root_;
   PausedWalks paused_;
+  FolderNames folders_;
 };
 
 }  // namespace

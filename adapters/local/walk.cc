@@ -9,7 +9,7 @@
 namespace partingest::local {
 
 absl::StatusOr<Walk> Walk::Start(std::string root, const ListRequest& request,
-                                 std::string_view resume_after) {
+                                 std::string_view resume_after, FolderNames& folders) {
   FileStatus status;
   if (stat(root.c_str(), &status) != 0) return FileError(errno, "list", root);
   Walk walk;
@@ -28,6 +28,12 @@ absl::StatusOr<Walk> Walk::Start(std::string root, const ListRequest& request,
     if (!entered) return walk;
   }
   walk.Descend(prefix.substr(0, folder_size), prefix.substr(folder_size));
+  if (folder_size < prefix.size() && !walk.levels_.empty()) {
+    // Trouble with a name outside the prefix is not this listing's.
+    const FolderNames::Names names =
+        folders.Of(walk.root_ + prefix.substr(0, folder_size)).value_or(nullptr);
+    if (names != nullptr) walk.levels_.back().names.Use(names);
+  }
   PARTINGEST_RETURN_IF_ERROR(walk.Advance());
   return walk;
 }

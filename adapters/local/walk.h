@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "folder_names.h"
 #include "folder_reader.h"
 #include "partingest/object_store.h"
 
@@ -22,7 +23,7 @@ class Walk {
   // Starts `request` below `root`, which ends in '/'. `resume_after`, unless empty, is the last key
   // or prefix that an earlier walk of the same request returned.
   static absl::StatusOr<Walk> Start(std::string root, const ListRequest& request,
-                                    std::string_view resume_after);
+                                    std::string_view resume_after, FolderNames& folders);
 
   // The next entries, without a page token.
   absl::StatusOr<ListPage> NextPage(int max_entries);

@@ -159,7 +159,7 @@ absl::StatusOr<std::optional<StoredTable>> FindTable(Connection& connection,
   StoredTable stored{.prefix = Quote(schema.View(0, 0)) + "."};
   stored.sql = stored.prefix + Quote(name.table);
   PARTINGEST_ASSIGN_OR_RETURN(const bool has_entries,
-                              HasOwnTables(connection, kSinkTables, stored.prefix));
+                              StoredFormat(connection, kSinkTables, stored.prefix));
   if (!has_entries) return std::nullopt;
 
   // A row for each column.

@@ -166,7 +166,7 @@ class PostgresLedger final : public Ledger {
       std::span<const std::string_view> keys) override {
     std::vector<std::optional<ObjectRecord>> answers(keys.size());
     PARTINGEST_RETURN_IF_ERROR(Read([&](Connection& connection) {
-      return SelectKeys(connection, pipeline, partition, keys, answers);
+      return SelectKeys(connection, format_, pipeline, partition, keys, answers);
     }));
     return answers;
   }
@@ -175,7 +175,7 @@ class PostgresLedger final : public Ledger {
                                                         const ObjectQuery& query) override {
     std::vector<ObjectRecord> objects;
     PARTINGEST_RETURN_IF_ERROR(Read([&](Connection& connection) {
-      return SelectObjects(connection, pipeline, query, objects);
+      return SelectObjects(connection, format_, pipeline, query, objects);
     }));
     return objects;
   }
@@ -244,11 +244,14 @@ class PostgresLedger final : public Ledger {
   // Runs `work` if the ledger's tables exist, which with `create` they do.
   absl::Status Use(bool create, absl::FunctionRef<absl::Status(Session::Attempt&)> work) {
     return session_.Do([&](Session::Attempt& attempt) -> absl::Status {
-      if (checked_generation_ != attempt.generation) {
-        PARTINGEST_ASSIGN_OR_RETURN(const bool exist,
-                                    HasOwnTables(attempt.connection, kLedgerTables, ""));
-        if (!exist && !create) return absl::OkStatus();
-        if (!exist) PARTINGEST_RETURN_IF_ERROR(CreateTables(attempt.connection));
+      // A reader leaves an earlier format as it is, and another worker may upgrade it at any time.
+      if (checked_generation_ != attempt.generation || format_ < kLedgerTables.format) {
+        PARTINGEST_ASSIGN_OR_RETURN(format_, StoredFormat(attempt.connection, kLedgerTables, ""));
+        if (format_ == 0 && !create) return absl::OkStatus();
+        if (format_ < kLedgerTables.format && create) {
+          PARTINGEST_RETURN_IF_ERROR(CreateTables(attempt.connection));
+          format_ = kLedgerTables.format;
+        }
         checked_generation_ = attempt.generation;
       }
       const absl::Status status = work(attempt);
@@ -264,7 +267,8 @@ class PostgresLedger final : public Ledger {
           PARTINGEST_RETURN_IF_ERROR(EnsureOwnTables(connection, kLedgerTables, ""));
           return connection.Run({"COMMIT"}).status();
         }(),
-        "create the ledger in the first schema of the search path, which a URL sets with "
+        "create or upgrade the ledger in the first schema of the search path, which a URL sets "
+        "with "
         "options=-csearch_path%3DSCHEMA");
   }
 
@@ -293,6 +297,7 @@ class PostgresLedger final : public Ledger {
   Session session_;
   // The connection on which the tables' format was last checked. Used only inside Session::Do.
   int64_t checked_generation_ = 0;
+  int64_t format_ = 0;
 };
 
 }  // namespace

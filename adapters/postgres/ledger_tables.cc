@@ -1,6 +1,7 @@
 #include "ledger_tables.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <string>
 
@@ -10,9 +11,13 @@
 
 namespace partingest::postgres {
 
+constexpr std::array<std::string_view, 1> kLedgerUpgrades = {
+    "ALTER TABLE partingest_ledger_objects ADD COLUMN digest bigint NOT NULL DEFAULT 0,"
+    " ADD COLUMN loaded_at bigint NOT NULL DEFAULT 0"};
+
 // All text is bytea, since it may hold any byte and sorts bytewise. Times are microseconds since
 // 1970. `pending` is 1 in an intent. For `slot` and `long_key`, see kSlotBytes.
-constinit const OwnTables kLedgerTables = {"ledger", 1, R"sql(
+constinit const OwnTables kLedgerTables = {"ledger", 2, R"sql(
 CREATE TABLE partingest_ledger_pipelines (
   name bytea PRIMARY KEY,
   last_revision bigint NOT NULL
@@ -82,7 +87,8 @@ CREATE TABLE partingest_ledger_notes (
   value bytea NOT NULL,
   PRIMARY KEY (pipeline, name)
 );
-)sql"};
+)sql",
+                                           kLedgerUpgrades};
 
 namespace {
 
@@ -103,10 +109,14 @@ struct Entries {
 constexpr Entries kObjects = {
     "partingest_ledger_objects", "",
     "version, state, size, modified, rank_time, records, rejects, misplaced, late, settings, "
-    "reason",
+    "reason, digest, loaded_at",
     "excluded.version, excluded.state, excluded.size, excluded.modified, excluded.rank_time,"
     " excluded.records, excluded.rejects, excluded.misplaced, excluded.late, excluded.settings,"
-    " excluded.reason"};
+    " excluded.reason, excluded.digest, excluded.loaded_at"};
+// The same columns, to read a ledger that no writer has upgraded yet.
+constexpr Entries kObjectsOfFormat1 = {
+    "(SELECT *, 0::bigint AS digest, 0::bigint AS loaded_at FROM partingest_ledger_objects) AS old",
+    "", kObjects.columns};
 constexpr Entries kRejects = {"partingest_ledger_rejects", ", number",
                               "version, number, reason, raw",
                               "excluded.version, excluded.number, excluded.reason, excluded.raw"};
@@ -118,6 +128,8 @@ constexpr std::string_view kSettled =
 
 constexpr std::string_view kNothingPending =
     "pending_commit = 0, pending_clear = false, pending_state = NULL, pending_summary = NULL";
+
+const Entries& ObjectsIn(int64_t format) { return format == 1 ? kObjectsOfFormat1 : kObjects; }
 
 std::string SlotOf(std::string_view key) {
   return fmt::format(
@@ -162,6 +174,8 @@ Parameter ArrayOf(const std::vector<Item>& items, Number Item::* field) {
   return Array(kBigint, items, [&](const Item& item) {
     if constexpr (std::is_same_v<Number, absl::Time>) {
       return absl::ToUnixMicros(item.*field);
+    } else if constexpr (std::is_same_v<Number, std::optional<absl::Time>>) {
+      return internal::MicrosOrZero(item.*field);
     } else {
       return static_cast<int64_t>(item.*field);
     }
@@ -180,7 +194,9 @@ ObjectRecord ReadObject(const Result& result, int row) {
           .misplaced = result.Integer(row, 8),
           .late = result.Integer(row, 9) != 0,
           .settings = static_cast<uint32_t>(result.Integer(row, 10)),
-          .reason = result.String(row, 11)};
+          .reason = result.String(row, 11),
+          .digest = static_cast<uint64_t>(result.Integer(row, 12)),
+          .loaded_at = internal::TimeUnlessZero(result.Integer(row, 13))};
 }
 
 Parameter RowLimit(size_t limit) {
@@ -218,7 +234,8 @@ void StageUpdate(const LedgerUpdate& update, std::vector<Statement>& out) {
         {ArrayOf(all, &O::key), ArrayOf(all, &O::version), ArrayOf(all, &O::state),
          ArrayOf(all, &O::size), ArrayOf(all, &O::modified), ArrayOf(all, &O::rank_time),
          ArrayOf(all, &O::records), ArrayOf(all, &O::rejects), ArrayOf(all, &O::misplaced),
-         ArrayOf(all, &O::late), ArrayOf(all, &O::settings), ArrayOf(all, &O::reason)}));
+         ArrayOf(all, &O::late), ArrayOf(all, &O::settings), ArrayOf(all, &O::reason),
+         ArrayOf(all, &O::digest), ArrayOf(all, &O::loaded_at)}));
   }
   if (const auto& all = update.rejects; !all.empty()) {
     out.push_back(StageEntries(
@@ -289,30 +306,30 @@ absl::Status SelectPartitions(Connection& connection, std::string_view pipeline,
   return absl::OkStatus();
 }
 
-absl::Status SelectKeys(Connection& connection, std::string_view pipeline, std::string_view label,
-                        std::span<const std::string_view> keys,
+absl::Status SelectKeys(Connection& connection, int64_t format, std::string_view pipeline,
+                        std::string_view label, std::span<const std::string_view> keys,
                         std::span<std::optional<ObjectRecord>> answers) {
   // The LIMIT makes it one look-up for each key, whatever the statistics say.
   const std::string sql = fmt::format(
       "SELECT key, found.*, place FROM unnest($3) WITH ORDINALITY AS wanted (key, place),"
-      " LATERAL (SELECT {} FROM partingest_ledger_objects WHERE {} AND slot = {} LIMIT 1) AS found",
-      kObjects.columns, kSettled, SlotOf("key"));
+      " LATERAL (SELECT {} FROM {} WHERE {} AND slot = {} LIMIT 1) AS found",
+      kObjects.columns, ObjectsIn(format).table, kSettled, SlotOf("key"));
   PARTINGEST_ASSIGN_OR_RETURN(
       const Result found,
       connection.Run({sql, {Bytes(pipeline), Bytes(label), Array(kBytea, keys)}}));
   for (int row = 0; row < found.rows(); ++row) {
-    answers[found.Integer(row, 12) - 1] = ReadObject(found, row);
+    answers[found.Integer(row, 14) - 1] = ReadObject(found, row);
   }
   return absl::OkStatus();
 }
 
-absl::Status SelectObjects(Connection& connection, std::string_view pipeline,
+absl::Status SelectObjects(Connection& connection, int64_t format, std::string_view pipeline,
                            const ObjectQuery& query, std::vector<ObjectRecord>& objects) {
   std::string_view filter;
   if (query.filter == ObjectQuery::kFailed) filter = "AND state IN (1, 2)";
   if (query.filter == ObjectQuery::kWithRejects) filter = "AND rejects > 0";
   PARTINGEST_ASSIGN_OR_RETURN(
-      const Result page, SelectPage(connection, kObjects, filter,
+      const Result page, SelectPage(connection, ObjectsIn(format), filter,
                                     {Bytes(pipeline), Bytes(query.partition), RowLimit(query.limit),
                                      Bytes(query.after_key)}));
   for (int row = 0; row < page.rows(); ++row) objects.push_back(ReadObject(page, row));

@@ -26,10 +26,10 @@ void DiscardStaged(std::vector<Statement>& out);
 
 absl::Status SelectPartitions(Connection& connection, std::string_view pipeline,
                               const PartitionQuery& query, std::vector<PartitionRecord>& records);
-absl::Status SelectKeys(Connection& connection, std::string_view pipeline, std::string_view label,
-                        std::span<const std::string_view> keys,
+absl::Status SelectKeys(Connection& connection, int64_t format, std::string_view pipeline,
+                        std::string_view label, std::span<const std::string_view> keys,
                         std::span<std::optional<ObjectRecord>> answers);
-absl::Status SelectObjects(Connection& connection, std::string_view pipeline,
+absl::Status SelectObjects(Connection& connection, int64_t format, std::string_view pipeline,
                            const ObjectQuery& query, std::vector<ObjectRecord>& objects);
 absl::Status SelectRejects(Connection& connection, std::string_view pipeline,
                            const RejectQuery& query, std::vector<Reject>& rejects);

@@ -1,5 +1,6 @@
 #include "database.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <system_error>
 #include <utility>
@@ -76,11 +77,28 @@ absl::Status Transact(Connection& connection, std::string_view begin,
   return connection.Run("COMMIT");
 }
 
+// In the caller's transaction, so it is done whole or not at all.
+absl::Status BringUpToDate(Connection& connection, const Component& component, int64_t version) {
+  if (version == 0) {
+    PARTINGEST_RETURN_IF_ERROR(connection.Execute(
+        "CREATE TABLE IF NOT EXISTS partingest_formats"
+        " (component TEXT PRIMARY KEY, version INTEGER NOT NULL) WITHOUT ROWID"));
+    PARTINGEST_RETURN_IF_ERROR(connection.Execute(component.definition));
+  }
+  for (const char* upgrade : component.upgrades.subspan(std::max<int64_t>(version, 1) - 1)) {
+    PARTINGEST_RETURN_IF_ERROR(connection.Execute(upgrade));
+  }
+  return connection.Run("INSERT OR REPLACE INTO partingest_formats VALUES (?, ?)", component.name,
+                        component.version);
+}
+
+}  // namespace
+
 // Asked in every transaction, since a newer release may upgrade the file at any time.
-absl::StatusOr<bool> HasComponent(Connection& connection, const Component& component) {
+absl::StatusOr<int64_t> StoredVersion(Connection& connection, const Component& component) {
   Statement formats(connection, "SELECT 1 FROM sqlite_master WHERE name = 'partingest_formats'");
   PARTINGEST_ASSIGN_OR_RETURN(const bool has_formats, formats.Step());
-  if (!has_formats) return false;
+  if (!has_formats) return 0;
   Statement format(connection, "SELECT version FROM partingest_formats WHERE component = ?",
                    component.name);
   PARTINGEST_ASSIGN_OR_RETURN(const bool exists, format.Step());
@@ -89,19 +107,8 @@ absl::StatusOr<bool> HasComponent(Connection& connection, const Component& compo
         "SQLite file {}: its {} has format {}, newer than this release's {}; upgrade partingest",
         connection.path(), component.name, format.Integer(0), component.version));
   }
-  return exists;
+  return exists ? format.Integer(0) : 0;
 }
-
-absl::Status CreateComponent(Connection& connection, const Component& component) {
-  PARTINGEST_RETURN_IF_ERROR(
-      connection.Execute("CREATE TABLE IF NOT EXISTS partingest_formats"
-                         " (component TEXT PRIMARY KEY, version INTEGER NOT NULL) WITHOUT ROWID"));
-  PARTINGEST_RETURN_IF_ERROR(connection.Execute(component.definition));
-  return connection.Run("INSERT INTO partingest_formats VALUES (?, ?)", component.name,
-                        component.version);
-}
-
-}  // namespace
 
 Database::Database(std::string path) : path_(Absolute(std::move(path))) {}
 
@@ -114,8 +121,10 @@ absl::Status Database::Write(const Component& component, Durability durability, 
                                                   ? "PRAGMA synchronous = FULL"
                                                   : "PRAGMA synchronous = NORMAL"));
   return Transact(*writer_, "BEGIN IMMEDIATE", [&]() -> absl::Status {
-    PARTINGEST_ASSIGN_OR_RETURN(const bool exists, HasComponent(*writer_, component));
-    if (!exists) PARTINGEST_RETURN_IF_ERROR(CreateComponent(*writer_, component));
+    PARTINGEST_ASSIGN_OR_RETURN(const int64_t version, StoredVersion(*writer_, component));
+    if (version < component.version) {
+      PARTINGEST_RETURN_IF_ERROR(BringUpToDate(*writer_, component, version));
+    }
     return work(*writer_);
   });
 }
@@ -124,8 +133,8 @@ absl::Status Database::Read(const Component& component, Work work) {
   PARTINGEST_ASSIGN_OR_RETURN(std::unique_ptr<Connection> reader, TakeReader());
   if (reader == nullptr) return absl::OkStatus();
   absl::Status status = Transact(*reader, "BEGIN", [&]() -> absl::Status {
-    PARTINGEST_ASSIGN_OR_RETURN(const bool exists, HasComponent(*reader, component));
-    return exists ? work(*reader) : absl::OkStatus();
+    PARTINGEST_ASSIGN_OR_RETURN(const int64_t version, StoredVersion(*reader, component));
+    return version > 0 ? work(*reader) : absl::OkStatus();
   });
   const std::scoped_lock lock(readers_mutex_);
   idle_readers_.push_back(std::move(reader));

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +19,12 @@ struct Component {
   int version = 0;
   // Creates the tables.
   const char* definition = nullptr;
+  // What takes them from version 1 to 2, from 2 to 3 and so on. The definition is of version 1.
+  std::span<const char* const> upgrades;
 };
+
+// 0 if it does not exist, and kFailedPrecondition if it is newer than `component`.
+absl::StatusOr<int64_t> StoredVersion(Connection& connection, const Component& component);
 
 enum class Durability {
   kProcessCrash,  // A power failure may undo the transaction, if no synced one followed it.
@@ -34,11 +40,11 @@ class Database {
   explicit Database(std::string path);
 
   // Runs `work` in a write transaction, which commits if it returns OK. Creates the file and the
-  // component if need be. `work` must not call Write.
+  // component, or upgrades that, if need be. `work` must not call Write.
   absl::Status Write(const Component& component, Durability durability, Work work);
 
   // Runs `work` on a snapshot, without waiting for any writer. If the file or the component does
-  // not exist yet, succeeds without running it.
+  // not exist yet, succeeds without running it. An earlier version stays as it is.
   absl::Status Read(const Component& component, Work work);
 
   // Absolute.

@@ -1,6 +1,7 @@
 #include "ledger_tables.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <string>
 
@@ -10,9 +11,13 @@
 
 namespace partingest::sqlite {
 
+constexpr std::array kLedgerUpgrades = {
+    "ALTER TABLE partingest_ledger_objects ADD COLUMN digest INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE partingest_ledger_objects ADD COLUMN loaded_at INTEGER NOT NULL DEFAULT 0"};
+
 // Pending objects share a table with settled ones: settling then reuses the pages that it frees,
 // and a large intent does not leave the file twice its size.
-constinit const Component kLedgerTables = {"ledger", 1, R"sql(
+constinit const Component kLedgerTables = {"ledger", 2, R"sql(
 CREATE TABLE partingest_ledger_pipelines (
   name TEXT PRIMARY KEY,
   last_token INTEGER NOT NULL,
@@ -81,13 +86,19 @@ CREATE TABLE partingest_ledger_notes (
   value TEXT NOT NULL,
   PRIMARY KEY (pipeline, name)
 );
-)sql"};
+)sql",
+                                           kLedgerUpgrades};
 
 namespace {
 
-constexpr std::string_view kObjectColumns =
-    "key, version, state, size, modified, rank_delay, records, rejects, misplaced, late, settings,"
-    " reason";
+// A reader leaves an earlier version as it is.
+absl::StatusOr<std::string> ObjectColumns(Connection& connection) {
+  PARTINGEST_ASSIGN_OR_RETURN(const int64_t version, StoredVersion(connection, kLedgerTables));
+  return fmt::format(
+      "key, version, state, size, modified, rank_delay, records, rejects, misplaced, late,"
+      " settings, reason, {}",
+      version == 1 ? "0, 0" : "digest, loaded_at");
+}
 
 // The settled entries of pipeline ?1 and label ?2.
 constexpr std::string_view kSettled =
@@ -115,7 +126,9 @@ ObjectRecord ReadObject(const Statement& row) {
           .misplaced = row.Integer(8),
           .late = row.Integer(9) != 0,
           .settings = static_cast<uint32_t>(row.Integer(10)),
-          .reason = row.String(11)};
+          .reason = row.String(11),
+          .digest = static_cast<uint64_t>(row.Integer(12)),
+          .loaded_at = internal::TimeUnlessZero(row.Integer(13))};
 }
 
 absl::Status ClearLoaded(Connection& connection, int64_t partition) {
@@ -145,13 +158,14 @@ int64_t RowLimit(size_t limit) {
 absl::Status StageUpdate(Connection& connection, int64_t partition, const LedgerUpdate& update) {
   Statement add_object(connection,
                        "INSERT OR REPLACE INTO partingest_ledger_objects"
-                       " VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                       " VALUES (?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                        partition);
   for (const ObjectRecord& object : update.objects) {
     add_object.BindFrom(2, object.key, object.version, static_cast<int>(object.state), object.size,
                         absl::ToUnixMicros(object.modified), RankDelay(object), object.records,
                         object.rejects, object.misplaced, object.late, object.settings,
-                        object.reason);
+                        object.reason, static_cast<int64_t>(object.digest),
+                        internal::MicrosOrZero(object.loaded_at));
     PARTINGEST_RETURN_IF_ERROR(add_object.Run());
   }
   Statement add_reject(
@@ -228,9 +242,10 @@ absl::Status SelectPartitions(Connection& connection, std::string_view pipeline,
 absl::Status SelectKeys(Connection& connection, std::string_view pipeline, std::string_view label,
                         std::span<const std::string_view> keys,
                         std::span<std::optional<ObjectRecord>> answers) {
+  PARTINGEST_ASSIGN_OR_RETURN(const std::string columns, ObjectColumns(connection));
   Statement select(connection,
                    fmt::format("SELECT {} FROM partingest_ledger_objects WHERE {} AND key = ?3",
-                               kObjectColumns, kSettled),
+                               columns, kSettled),
                    pipeline, label);
   for (size_t i = 0; i < keys.size(); ++i) {
     select.Bind(3, keys[i]);
@@ -241,6 +256,7 @@ absl::Status SelectKeys(Connection& connection, std::string_view pipeline, std::
 
 absl::Status SelectObjects(Connection& connection, std::string_view pipeline,
                            const ObjectQuery& query, std::vector<ObjectRecord>& objects) {
+  PARTINGEST_ASSIGN_OR_RETURN(const std::string columns, ObjectColumns(connection));
   std::string_view filter = "WHERE";
   if (query.filter == ObjectQuery::kFailed) {
     filter = "INDEXED BY partingest_ledger_failed WHERE state IN (1, 2) AND";
@@ -251,7 +267,7 @@ absl::Status SelectObjects(Connection& connection, std::string_view pipeline,
       connection,
       fmt::format(
           "SELECT {} FROM partingest_ledger_objects {} {} AND key > ?3 ORDER BY key LIMIT ?4",
-          kObjectColumns, filter, kSettled),
+          columns, filter, kSettled),
       pipeline, query.partition, query.after_key, RowLimit(query.limit));
   return select.ForEach([&] { objects.push_back(ReadObject(select)); });
 }

@@ -4,12 +4,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from compare import database, sections
+from compare import database, discovery, sections
 from compare.page import write_section
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 SECTIONS = {
     "history": (sections.history, "performance.md"),
+    "discovery": (discovery.discovery, "performance.md"),
     "bulk": (sections.bulk, "performance.md"),
     "tiny": (sections.tiny, "performance.md"),
     "scale": (sections.scale, "performance.md"),

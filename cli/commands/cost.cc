@@ -23,7 +23,7 @@ namespace {
 // Any two of the count, the history and the rate give the third. A measured one makes up the two.
 absl::Status OverrideVolume(const Arguments& arguments, Workload& workload) {
   const absl::Duration measured_period = LengthInCostModel(workload.period);
-  for (const Period period : {Period::kHour, Period::kDay, Period::kMonth}) {
+  for (const Period period : {Period::kHour, Period::kDay, Period::kWeek, Period::kMonth}) {
     if (arguments.Text("--period") == ToString(period)) workload.period = period;
   }
   const absl::Duration period = LengthInCostModel(workload.period);
@@ -74,16 +74,15 @@ void OverrideSettings(const Arguments& arguments, Workload& workload) {
     *span = arguments.Duration(flag).value_or(*span);
   }
   if (arguments.Has("--retention")) workload.retention = arguments.Duration("--retention");
+  if (arguments.Has("--sweep-every")) workload.sweep_every = arguments.Duration("--sweep-every");
   if (arguments.Has("--interval")) workload.doubts.erase("interval");
   if (arguments.Has("--lateness")) workload.doubts.erase("lateness");
   if (arguments.Has("--layout")) workload.partitioned = arguments.Text("--layout") != "flat";
   if (const std::optional<int64_t> prefixes = arguments.Integer("--prefixes")) {
-    // As for one wildcard folder before the date, where the start is looked for under each.
+    // As for one wildcard folder before the date.
     workload.prefixes = *prefixes;
     workload.folder_requests =
         *prefixes > 1 ? 1 + (*prefixes - 1) / std::max<int64_t>(workload.page_size, 1) : 0;
-    if (workload.start_requests > 0)
-      workload.start_requests = std::min(*prefixes, INT64_MAX - 1) + 1;
   }
 }
 
@@ -183,7 +182,8 @@ Command CostCommand() {
               {"--objects", Option::kCount, "N", "Objects in the store now"},
               {"--history", Option::kDuration, "DURATION", "How long they took to arrive"},
               {"--objects-per-period", Option::kNumber, "N", "How many arrive in each period"},
-              {"--period", Option::kChoice, "hour|day|month", "A partition's span (default: day)"},
+              {"--period", Option::kChoice, "hour|day|week|month",
+               "A partition's span (default: day)"},
               {"--layout", Option::kChoice, "flat|partitioned",
                "What the runs beside a queue list (default: flat)"},
               {"--prefixes", Option::kCount, "N",
@@ -192,6 +192,8 @@ Command CostCommand() {
               {"--retention", Option::kDuration, "DURATION",
                "How long the store keeps objects (default: for ever)"},
               {"--sweep", Option::kCount, "N", "As source.sweep (default: 8)"},
+              {"--sweep-every", Option::kDuration, "DURATION",
+               "As source.sweep_every (default: none)"},
               {"--interval", Option::kDuration, "DURATION", "Between runs (default: 1h)"},
               {"--audit-interval", Option::kDuration, "DURATION",
                "Between inventories, and between the runs beside a queue (default: 1d)"},

@@ -40,7 +40,11 @@ std::string DescribeReconciliation(const Reconciliation& found) {
          DescribeKeys("Changed", report.objects_changed, report.changed) +
          DescribeKeys("Vanished from the store", found.objects_vanished, found.vanished) +
          DescribeKeys("Strays, outside the layout or before source.start, and not loaded",
-                      found.objects_stray, found.strays);
+                      found.objects_stray, found.strays) +
+         (found.objects_stray > 0
+              ? "If they are another export's, leave them out with source.exclude or "
+                "source.include. A glob with a '/' is matched against the whole key.\n"
+              : "");
 }
 
 // A URL up to the '/' after its bucket, or nothing for a path.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
+#include "base/iso_week.h"
 #include "base/span_text.h"
 #include "cli/calendar_view.h"
 #include "cli/commands/commands.h"
@@ -60,12 +61,12 @@ std::string PartitionTable(const PipelineStatus& status) {
 std::string DescribeFlags(const PipelineStatus& status) {
   std::string text;
   for (const DayStatus& day : status.days) {
-    if (day.flag == DayFlag::kEmpty) {
-      text += fmt::format("{} closed with no records.\n", day.date);
-    } else if (day.flag == DayFlag::kLow) {
-      text += fmt::format("{} has {}, where about {} are usual.\n", day.date,
-                          FormatCount(day.records, "record"), FormatCount(day.usual_records));
-    }
+    if (day.flag != DayFlag::kNone) text += ExplainFlag(day) + ".\n";
+  }
+  for (const PartitionStatus& partition : status.partitions) {
+    if (partition.objects_vanished == 0) continue;
+    text += fmt::format("{} has rows from {} that the store no longer lists.\n",
+                        partition.partition, FormatCount(partition.objects_vanished, "object"));
   }
   return text.empty() ? text : text + '\n';
 }
@@ -88,6 +89,15 @@ std::string DescribeFreshness(const Freshness& freshness, absl::Time now) {
   return table.ToString();
 }
 
+std::string DescribeWaits(const PipelineStatus& status) {
+  if (status.sweep_waits.empty()) return "";
+  Table table({{"A FILE LATE BY", Table::kRight}, {"CAN WAIT", Table::kRight}});
+  for (const auto& [age, wait] : status.sweep_waits)
+    table.AddRow({FormatSpan(age), FormatSpan(wait)});
+  return fmt::format("\n{}A source.sweep of {} finds a file within a quarter of its lateness.\n",
+                     table.ToString(), status.sweep_needed);
+}
+
 std::string_view EnvironmentVariable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
   return value == nullptr ? "" : value;
@@ -95,7 +105,7 @@ std::string_view EnvironmentVariable(const char* name) {
 
 std::string DescribeStatus(const PipelineStatus& status, const Arguments& arguments,
                            absl::Time now) {
-  const std::string freshness = DescribeFreshness(status.freshness, now);
+  const std::string freshness = DescribeFreshness(status.freshness, now) + DescribeWaits(status);
   if (status.partitions.empty()) {
     return fmt::format("No partitions to show. The latest revision is {}.\n\n{}", status.revision,
                        freshness);
@@ -104,7 +114,7 @@ std::string DescribeStatus(const PipelineStatus& status, const Arguments& argume
   const bool colour =
       terminal && EnvironmentVariable("NO_COLOR").empty() && EnvironmentVariable("TERM") != "dumb";
   // Whoever asks what changed wants the revisions, which only the table has.
-  const bool calendar = !status.days.empty() &&
+  const bool calendar = !status.days.empty() && !IsoWeek::Parse(status.days.front().date) &&
                         (arguments.Has("--calendar") || (terminal && !arguments.Has("--table") &&
                                                          !arguments.Has("--changed-since")));
   return fmt::format("{}\n{}{}. The latest revision is {}.\n\n{}",
@@ -140,7 +150,8 @@ Command StatusCommand() {
       .details =
           "Reads only the ledger, and exits 0 whatever it shows. A partition is unseen (never "
           "listed), open (can still receive data), complete, empty, or failed (holds a failed "
-          "object or a refusal). A closed day that is empty or far below its neighbours is "
+          "object or a refusal). A closed day that is empty, lacks hours or is far below its "
+          "neighbours is "
           "flagged.",
       .options =
           {

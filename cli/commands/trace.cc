@@ -14,6 +14,9 @@ namespace {
 std::string DescribeOrigin(const RowOrigin& origin) {
   Table table({{""}, {""}});
   table.AddRow({"Key", origin.key});
+  if (!origin.url.empty()) {
+    table.AddRow({"URL", origin.url + (origin.vanished.value_or(false) ? " (vanished)" : "")});
+  }
   table.AddRow({"Version", origin.version});
   table.AddRow({"Row", std::to_string(origin.row)});
   table.AddRow({"Partition", origin.partition});
@@ -27,6 +30,8 @@ std::string DescribeOrigin(const RowOrigin& origin) {
   const std::string state = origin.current() ? "current" : "superseded by " + object.version;
   table.AddRow({"Object", state + ", modified " + FormatInstant(object.modified) +
                               (object.late ? ", found late" : "")});
+  if (origin.current() && object.loaded_at)
+    table.AddRow({"Loaded", FormatInstant(*object.loaded_at)});
   return table.ToString();
 }
 
@@ -56,7 +61,7 @@ Command TraceCommand() {
       .summary = "Show where an event's row came from",
       .details =
           "Names the object, version and row behind each row with this id, the highest-ranking "
-          "first. Reads the table and the ledger, and exits 1 if there is no such row.",
+          "first. Says whether the store still has it, and exits 1 if there is no such row.",
       .options =
           {
               kPipelineOption,

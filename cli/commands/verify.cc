@@ -49,6 +49,8 @@ std::string DescribeVerification(const VerifyResult& result) {
   text += DescribeFindings("Failures in the ledger", result.failures);
   text += DescribeFindings("Objects that cannot be read now", result.objects_unreadable);
   text += DescribeFindings("Dismissed objects", result.objects_dismissed);
+  if (!result.unchecked.empty()) text += "\nNot checked:\n";
+  for (const std::string& what : result.unchecked) text += "  " + Printable(what) + '\n';
   return text + '\n' + VerdictOf(result);
 }
 
@@ -57,7 +59,10 @@ absl::StatusOr<ExitCode> VerifyRange(Context& context) {
   PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, context.OpenPipeline());
   PARTINGEST_ASSIGN_OR_RETURN(const DateRange range, RequiredRange(arguments));
   PARTINGEST_ASSIGN_OR_RETURN(const VerifyResult result,
-                              Verify(pipeline, range, context.run_options()));
+                              VerifyWith(pipeline, range,
+                                         {.strict = arguments.Has("--strict"),
+                                          .by_event_time = arguments.Has("--by-event-time"),
+                                          .run = context.run_options()}));
   context.console().Print(context.json() ? ToJson(result) + '\n' : DescribeVerification(result));
   return result.ok() ? ExitCode::kDone : ExitCode::kNeedsPerson;
 }
@@ -77,6 +82,9 @@ Command VerifyCommand() {
               {"--from", Option::kText, "D", "The first date or partition"},
               {"--to", Option::kText, "D", "The last, included"},
               kDateOption,
+              {"--by-event-time", Option::kFlag, "",
+               "Select events by their time, in any partition"},
+              {"--strict", Option::kFlag, "", "Also fail on rows whose object is gone or replaced"},
           },
       .examples = {"verify pipeline.json --from 2026-08-03 --to 2026-08-03"},
       .run = VerifyRange,

@@ -2,6 +2,7 @@
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/options.h"
+#include "cli/report_view.h"
 #include "fmt/format.h"
 #include "partingest/monitor.h"
 
@@ -20,7 +21,8 @@ absl::StatusOr<ExitCode> WaitForDate(Context& context) {
   if (context.json()) {
     context.console().Print(ToJson(result) + '\n');
   } else if (result.complete) {
-    context.console().Print(fmt::format("{} is complete.\n", date));
+    context.console().Print(
+        fmt::format("{} is complete.\n{}", date, DescribeWarnings(result.warnings)));
   }
   if (result.complete) return ExitCode::kDone;
   context.console().Tell(fmt::format("partingest: {} is not complete: {}", date, result.reason));

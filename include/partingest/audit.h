@@ -25,6 +25,8 @@ struct RowOrigin {
     absl::Time modified;
     // First found after its partition had closed.
     bool late = false;
+    // Unset if the ledger does not say.
+    std::optional<absl::Time> loaded_at;
   };
 
   // The name of the pipeline that wrote it, which may be another that shares the table.
@@ -36,6 +38,10 @@ struct RowOrigin {
   std::optional<absl::Time> time;
   // What the ledger has for the key now, if anything. Its version may be a later one.
   std::optional<Object> object;
+  // Only for this pipeline's own rows: the object's URL, and whether the store has lost its key.
+  // `vanished` is unset if the store could not be asked.
+  std::string url;
+  std::optional<bool> vanished;
 
   bool current() const { return object && object->version == version; }
 };
@@ -47,8 +53,9 @@ struct TraceResult {
   std::vector<RowOrigin> rows;
 };
 
-// Finds an event's rows, without the store. A composite id is a JSON array of its parts, as in the
-// table, or the parts joined by commas. kInvalidArgument if the pipeline has no `records.id`.
+// Finds an event's rows, and looks up their keys in the store. A composite id is a JSON array of
+// its parts, as in the table, or the parts joined by commas. kInvalidArgument if the pipeline has
+// no `records.id`.
 absl::StatusOr<TraceResult> Trace(const Pipeline& pipeline, std::string_view id);
 
 // Names a record or a row that a comparison found wrong.
@@ -97,10 +104,15 @@ struct VerifyResult {
   int64_t rows_vanished = 0;
   // Rows from a version that is listed but was not read.
   int64_t rows_unverified = 0;
+  // VerifyOptions::strict, under which superseded and vanished rows are faults after all.
+  bool strict = false;
+  // Sentences on what `ok` does not vouch for.
+  std::vector<std::string> unchecked;
 
   bool ok() const {
     return missing.count == 0 && unexpected.count == 0 && different.count == 0 &&
-           objects_not_loaded.count == 0 && failures.count == 0 && objects_unreadable.count == 0;
+           objects_not_loaded.count == 0 && failures.count == 0 && objects_unreadable.count == 0 &&
+           (!strict || rows_superseded + rows_vanished == 0);
   }
 };
 
@@ -109,6 +121,17 @@ struct VerifyResult {
 // meanwhile can show as a discrepancy. kFailedPrecondition if the settings contradict the ledger.
 absl::StatusOr<VerifyResult> Verify(const Pipeline& pipeline, const DateRange& range,
                                     const RunOptions& run = {});
+
+struct VerifyOptions {
+  // Rows kept from objects that are gone, or from their earlier versions, are faults too.
+  bool strict = false;
+  // The range is one of event times, whichever partitions they arrived in. Needs `records.time`.
+  bool by_event_time = false;
+  RunOptions run;
+};
+
+absl::StatusOr<VerifyResult> VerifyWith(const Pipeline& pipeline, const DateRange& range,
+                                        const VerifyOptions& options);
 
 // What one of the two sources holds.
 struct CutoverSide {

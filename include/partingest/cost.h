@@ -33,7 +33,7 @@ struct Workload {
   // How many prefixes a partition is listed as, and the list requests that find them in each run.
   int64_t prefixes = 1;
   int64_t folder_requests = 0;
-  // The list requests that find the earliest partition in each sweep cycle: 0 with `source.start`.
+  // Has no effect: the sweep looks for an earlier start within its own pages.
   int64_t start_requests = 2;
 
   // As in SourceOptions and Limits. The store is taken to drop what is past `retention`.
@@ -56,6 +56,10 @@ struct Workload {
 
   // Sentences on what MeasureWorkload could not be sure of, by the member's name.
   std::map<std::string, std::string> doubts;
+
+  std::optional<absl::Duration> sweep_every;
+  // See LayoutPolicy::SortsByTime.
+  bool sorts_by_time = true;
 };
 
 // A pipeline's workload, from its settings, its ledger and a sample of its store. It reads each
@@ -100,8 +104,10 @@ struct DiscoveryCost {
   Usage month;
   // The most bytes that keys take up at once.
   int64_t memory = 0;
-  // How long it takes to check all history once. Infinite if nothing does.
+  // How long the oldest history waits for its next check. Infinite if nothing checks it.
   absl::Duration cycle;
+  // Only of partitioned runs: see PipelineStatus::sweep_needed.
+  int64_t sweep_needed = 0;
 };
 
 struct CostPrediction {

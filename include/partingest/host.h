@@ -26,7 +26,7 @@ struct Progress {
 
 // What the program around the library provides. The library has no globals, installs no signal
 // handler and prints nothing. Every member is optional. Callbacks come from a run's threads, one at
-// a time, and must neither throw nor call the pipeline.
+// a time, and must not call the pipeline. An exception from one is dropped.
 struct Host {
   // Default: the system's.
   std::shared_ptr<Clock> clock;

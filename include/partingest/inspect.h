@@ -35,6 +35,8 @@ struct PartitionStatus {
   // When its last whole listing began, and when its rows last changed.
   std::optional<absl::Time> listed_at;
   std::optional<absl::Time> changed_at;
+  // In the ledger but not in its last whole listing, though within `source.retention`.
+  int64_t objects_vanished = 0;
 };
 
 // What is unusual about a closed day.
@@ -42,12 +44,13 @@ enum class DayFlag {
   kNone,
   kEmpty,  // No record, although the data had begun and that weekday is not always empty.
   kLow,    // Under half the records that are usual for its neighbours and for its weekday.
+  kGaps,   // Has no object in some hours, although the days around it have them in all of those.
 };
 
-// "none", "empty" or "low".
+// "none", "empty", "low" or "gaps".
 std::string_view ToString(DayFlag flag);
 
-// The partitions of one date, added up. Under a monthly layout a "day" is a month.
+// The partitions of one date, added up. Under a weekly or monthly layout a "day" is a partition.
 struct DayStatus {
   std::string date;
   // kFailed if any partition is; kComplete if all are complete or empty, and not all empty.
@@ -60,7 +63,13 @@ struct DayStatus {
   DayFlag flag = DayFlag::kNone;
   // What a kLow day was compared with; otherwise 0.
   int64_t usual_records = 0;
+  int64_t objects_vanished = 0;
+  // The labels of a kGaps day's missing hours.
+  std::vector<std::string> missing_hours;
 };
+
+// Why a day is flagged, as a sentence. Empty for kNone.
+std::string ExplainFlag(const DayStatus& day);
 
 // How current the whole pipeline is. What has not happened yet is empty.
 struct Freshness {
@@ -76,8 +85,16 @@ struct Freshness {
   std::optional<absl::Time> oldest_check;
 };
 
+// How long a file that arrives this long after its period can wait until a routine run finds it.
+struct SweepWait {
+  absl::Duration age;
+  // Infinite if nothing looks for it.
+  absl::Duration wait;
+};
+
 struct StatusQuery {
   // Dates or labels, both included. Defaults: the first and the last partition that the ledger has.
+  // Unless both are given, an empty stretch of over a year is left out.
   std::string from;
   std::string to;
   // Only partitions with a greater revision.
@@ -95,6 +112,11 @@ struct PipelineStatus {
   std::vector<DayStatus> days;
   // Whatever the query's range.
   Freshness freshness;
+  // For ages that double from `source.lateness` to the oldest that is swept, as the pace of recent
+  // runs and the size of recent partitions predict. Empty until there have been two routine runs.
+  std::vector<SweepWait> sweep_waits;
+  // The least `source.sweep` that finds a file within a quarter of its lateness. 0 if unknown.
+  int64_t sweep_needed = 0;
 };
 
 absl::StatusOr<PipelineStatus> ReadStatus(const PipelineOptions& options, Ledger& ledger,

@@ -11,18 +11,13 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "partingest/layout_policy.h"
 
 namespace partingest {
 
-// What one partition covers. kAll is the single partition of a layout with no date.
-enum class Period { kHour, kDay, kMonth, kAll };
-
-// "hour", "day", "month" or "all".
-std::string_view ToString(Period period);
-
 // One period of a layout, in the source's time zone.
 struct Partition {
-  // "2026-08-03T14", "2026-08-03", "2026-08" or "all". Labels sort as their periods do.
+  // "2026-08-03T14", "2026-08-03", "2026-W32", "2026-08" or "all". Labels sort as their periods do.
   std::string label;
   // The period is [begin, end). Both are infinite for "all".
   absl::Time begin;
@@ -49,6 +44,8 @@ struct KeyMatch {
 //
 //   {YYYY} {MM} {DD} {HH}   zero-padded        {epoch_s} {epoch_ms}   the day's start
 //   {M} {D} {H}             unpadded           {*} {*:name}           any text within a segment
+//   {YY}                    2000 to 2099       {Mon}                  Jan to Dec
+//   {DDD}                   day of the year    {WW}                   ISO week
 //
 // Pure, immutable, cheap to copy and thread-safe. An hour that daylight saving repeats is one
 // partition, two hours long; an hour that it skips is none.
@@ -57,6 +54,11 @@ class Layout {
   // kInvalidArgument says what is wrong with the template or the IANA zone name.
   static absl::StatusOr<Layout> Parse(std::string_view pattern, std::string_view timezone = "UTC");
 
+  static absl::StatusOr<Layout> FromPolicy(std::shared_ptr<const LayoutPolicy> policy,
+                                           std::string_view timezone = "UTC");
+
+  // For a template, the policy that it amounts to.
+  const LayoutPolicy& policy() const { return *policy_; }
   Period period() const;
   absl::TimeZone timezone() const;
 
@@ -65,9 +67,9 @@ class Layout {
   Partition Next(const Partition& partition) const;
   Partition Previous(const Partition& partition) const;
 
-  // The partitions that overlap a month, a date or an hour, written as a label: a date is 23 to 25
-  // partitions of an hourly layout and one of a monthly one. A layout with no date gives "all" for
-  // any of them, and for "all". Anything else is kInvalidArgument.
+  // The partitions that overlap a month, a week, a date or an hour, written as a label: a date is
+  // 23 to 25 partitions of an hourly layout and one of a monthly one. A layout with no date gives
+  // "all" for any of them, and for "all". Anything else is kInvalidArgument.
   absl::StatusOr<PartitionRange> Resolve(std::string_view label) const;
 
   // The partition that `key` belongs to, if it follows the layout.
@@ -78,7 +80,7 @@ class Layout {
   std::vector<std::pair<std::string, std::string>> Fields(std::string_view key) const;
 
   // The pattern of a partition's keys: literal pieces with one wildcard between neighbours. A
-  // layout with no wildcard gives one piece, the prefix to list.
+  // layout with no wildcard gives one piece, the prefix to list. Empty for a host's own policy.
   std::vector<std::string> Pattern(const Partition& partition) const;
 
   // Whether no prefix can narrow a listing to about one period, because there is no date or a
@@ -89,9 +91,13 @@ class Layout {
   struct Template;
 
  private:
-  explicit Layout(std::shared_ptr<const Template> parsed) : parsed_(std::move(parsed)) {}
+  Layout() = default;
 
-  std::shared_ptr<const Template> parsed_;
+  std::shared_ptr<const LayoutPolicy> policy_;
+  // The same object, if it is a template.
+  const Template* parsed_ = nullptr;
+  Period period_ = Period::kAll;
+  absl::TimeZone zone_;
 };
 
 }  // namespace partingest

@@ -4,6 +4,7 @@
 // to the microsecond and text, valid UTF-8 or not, byte for byte.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -67,6 +68,11 @@ struct ObjectRecord {
   uint32_t settings = 0;
   // Why it failed.
   std::string reason;
+  // Of the last version that was loaded: a checksum of its stored bytes, and when that was. A
+  // ledger may leave these two out. A file that is only touched or copied then counts as a
+  // correction.
+  uint64_t digest = 0;
+  std::optional<absl::Time> loaded_at;
 
   friend bool operator==(const ObjectRecord&, const ObjectRecord&) = default;
 };

@@ -102,6 +102,8 @@ struct WaitResult {
   std::string reason;
   // The date's partitions at the last look, less unseen ones beyond the pipeline's start or end.
   std::vector<PartitionStatus> partitions;
+  // Sentences on what looks wrong with a date that is complete, such as hours with no object.
+  std::vector<std::string> warnings;
 };
 
 // Blocks until every partition of a month, date or hour is complete or empty and at least one is

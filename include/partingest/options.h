@@ -4,12 +4,14 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "partingest/layout_policy.h"
 #include "partingest/record_options.h"
 #include "partingest/sink.h"
 
@@ -37,16 +39,22 @@ struct SourceOptions {
   absl::Duration lateness = absl::Hours(72);
   // Partitions that ended longer ago than this are never swept, rebuilt or verified.
   std::optional<absl::Duration> retention;
-  // List pages that a routine run spends on closed partitions.
+  // List pages that a routine run spends on closed partitions, the younger ones more often.
   int sweep = 8;
   // A file name. If set, it completes a partition and the clock does not.
   std::string marker;
   // A file name. If set, that file in each partition's folder names the partition's objects, and
   // the partition completes only when every one of them is loaded and agrees with it.
   std::string manifest;
-  // Globs on the file name. An empty `include` admits every name.
+  // Globs on the file name or, if they hold a '/', on the whole key. An empty `include` admits all.
   std::vector<std::string> include;
   std::vector<std::string> exclude;
+  // A partition that closes with fewer objects has failed, until they come or it is dismissed.
+  int min_objects = 0;
+  // Adds to `sweep` whatever pages it takes to list every closed partition this often.
+  std::optional<absl::Duration> sweep_every;
+  // If set, takes the place of `layout`. A pipeline file cannot give one.
+  std::shared_ptr<const LayoutPolicy> layout_policy;
 };
 
 struct SinkOptions {

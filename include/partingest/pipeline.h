@@ -36,7 +36,7 @@ struct RunOptions {
   std::optional<absl::Time> now;
   // Ends the run soon, with Report::stopped set. What was committed stays.
   std::stop_token stop;
-  // Lets `replace` shrink a partition by more than half.
+  // Lets `replace` shrink a partition by more than half, and overrides a refusal that says so.
   bool force = false;
   // Reads objects again although the ledger has their version.
   bool reprocess = false;
@@ -64,9 +64,10 @@ struct PipelineParts;
 // at once, on one object or in many processes; each has its own `limits`. Copies share one state.
 //
 // Whatever a call committed is durable, however it ends, and repeating a call is always safe. Bad
-// data is no error: it is kept in the ledger and shows in the report. Errors are kInvalidArgument
-// for a bad argument, kFailedPrecondition when the settings, the ledger and the table contradict
-// each other, and otherwise a fault of the store, ledger or sink.
+// data is no error, nor is an object or a prefix that the store will not give while it gives
+// others: they are kept in the ledger and show in the report. Errors are kInvalidArgument for a bad
+// argument, kFailedPrecondition when the settings, the ledger and the table contradict each other,
+// and otherwise a fault of the store, ledger or sink.
 class Pipeline {
  public:
   // Checks the options, and does no I/O.
@@ -76,8 +77,8 @@ class Pipeline {
                                          Host host = {});
 
   // The routine run: every partition that is not yet complete or empty, from `source.start` through
-  // the next period; those that hold failures; and `source.sweep` list pages of closed ones, in
-  // turn. Its cost does not grow with history.
+  // the next period; those that hold failures; and `source.sweep` list pages of closed ones.
+  // Its cost does not grow with history.
   absl::StatusOr<Report> Run(const RunOptions& run = {}) const;
 
   // Every partition of a range, whatever its state and the clock say. One logical date is the range
@@ -104,7 +105,7 @@ class Pipeline {
   absl::StatusOr<Plan> PlanBackfill(const DateRange& range, const RunOptions& run = {}) const;
 
   // Accepts a failed object's version or a mismatch with a manifest, by its key, or a refused
-  // rebuild, by its partition's label, so that the next run can complete the partition without it.
+  // rebuild or too few objects, by the partition's label, so that the next run can complete it.
   // kInvalidArgument if no such failure stands; kAborted if another worker has the partition.
   absl::Status Dismiss(const std::string& key) const;
 

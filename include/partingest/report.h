@@ -12,7 +12,7 @@ namespace partingest {
 // Something that stands until a person or the producer acts.
 struct Failure {
   std::string partition;
-  // Empty for a refusal of the whole partition.
+  // Empty if it concerns the whole partition.
   std::string key;
   std::string reason;
 
@@ -65,6 +65,8 @@ struct Report {
   bool stopped = false;
   bool capped = false;
   absl::Duration elapsed;
+  // Faults that the sink got past, such as a failed checkpoint. `warnings` describes them.
+  int64_t sink_warnings = 0;
 };
 
 // What a listing of everything showed, besides what it loaded. Its lists hold at most 1,000 keys.

@@ -28,7 +28,7 @@ struct WatchOptions {
   // From the end of one routine run to the start of the next. One that is due waits for no more
   // than the batch of events in hand.
   absl::Duration interval = absl::Minutes(1);
-  // Called after each run, on Watch's own thread. It must not throw.
+  // Called after each run, on Watch's own thread. An exception ends the watch with kInternal.
   std::function<void(const WatchedRun&)> on_run;
 
   // Optional. Its messages are S3 event notifications: direct, through SNS or through EventBridge.

@@ -21,7 +21,8 @@ absl::Status Engine::Reconcile(InventoryKeys keys, const std::optional<DateRange
   const auto body = [&](RunContext& context, Worker& worker) {
     return InventoryRun(context, worker, keys, partitions, result);
   };
-  PARTINGEST_ASSIGN_OR_RETURN(result.found.report, Execute(parts_, run, "reconcile", body));
+  PARTINGEST_ASSIGN_OR_RETURN(result.found.report,
+                              Execute(parts_, run, "reconcile", body, partitions));
   return absl::OkStatus();
 }
 

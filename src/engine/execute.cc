@@ -2,7 +2,9 @@
 
 #include <string>
 
+#include "base/guarded.h"
 #include "engine/commit/binding.h"
+#include "engine/guard/settings_guard.h"
 #include "engine/load/workers.h"
 #include "state/history.h"
 
@@ -25,11 +27,16 @@ absl::Status CheckRunOptions(const RunOptions& run) {
   return absl::OkStatus();
 }
 
-absl::Status BindAndLoad(RunContext& context, const SinkCalls& sink, RunBody body) {
+absl::Status BindAndLoad(RunContext& context, const SinkCalls& sink, RunBody body,
+                         const std::optional<PartitionRange>& range) {
   PARTINGEST_ASSIGN_OR_RETURN(const bool marks, BindTable(context, sink));
-  Session session(context, sink, marks);
+  PARTINGEST_RETURN_IF_ERROR(GuardSettings(context, sink, marks, range));
+  PARTINGEST_ASSIGN_OR_RETURN(const Note schedule, context.view().ReadNote<ScheduleNote>());
+  Session session(context, sink, marks, schedule.document);
   LoadingWorker worker(session);
-  return body(context, worker);
+  absl::Status status = body(context, worker);
+  status.Update(session.columns.Report(context));
+  return status;
 }
 
 // The history is for people: a run stands or falls without it.
@@ -45,12 +52,14 @@ void AddToHistory(RunContext& context, std::string_view kind, const Report& repo
 }  // namespace
 
 absl::StatusOr<Report> Execute(const PipelineParts& parts, const RunOptions& run,
-                               std::string_view kind, RunBody body, Reprocess scope) {
+                               std::string_view kind, RunBody body,
+                               const std::optional<PartitionRange>& range, Reprocess scope) {
   PARTINGEST_RETURN_IF_ERROR(CheckRunOptions(run));
   PipelineCall call(parts, run, scope);
   RunContext& context = call.context;
   context.log().Write(LogEvent::kInfo, "run_started", {{"kind", std::string(kind)}});
-  const absl::Status status = BindAndLoad(context, call.sink, body);
+  const absl::Status status =
+      Guarded("the layout", [&] { return BindAndLoad(context, call.sink, body, range); });
   Report report = context.report();
   report.stopped = absl::IsCancelled(status) && run.stop.stop_requested();
   AddToHistory(context, kind, report, status);
@@ -73,7 +82,7 @@ absl::StatusOr<Plan> Rehearse(const PipelineParts& parts, const RunOptions& run,
   PARTINGEST_RETURN_IF_ERROR(CheckRunOptions(run));
   PipelineCall call(parts, run);
   PlanningWorker worker(call.context);
-  PARTINGEST_RETURN_IF_ERROR(body(call.context, worker));
+  PARTINGEST_RETURN_IF_ERROR(Guarded("the layout", [&] { return body(call.context, worker); }));
   return worker.plan();
 }
 

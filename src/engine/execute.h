@@ -11,9 +11,11 @@ namespace partingest {
 using RunBody = absl::FunctionRef<absl::Status(RunContext&, Worker&)>;
 
 // What surrounds every run that writes: checks, the binding, the session and the report. `kind`
-// names it in the log, and `scope` is what `run.reprocess` covers.
+// names it in the log, `range` is what it covers if it has one, and `scope` is what `run.reprocess`
+// covers.
 absl::StatusOr<Report> Execute(const PipelineParts& parts, const RunOptions& run,
                                std::string_view kind, RunBody body,
+                               const std::optional<PartitionRange>& range = std::nullopt,
                                Reprocess scope = Reprocess::kAll);
 
 // The same tasks, only looked at.

@@ -6,31 +6,16 @@
 
 #include "absl/status/status.h"
 #include "base/group_sorter.h"
-#include "engine/load/candidate.h"
+#include "engine/load/source_visitor.h"
 #include "model/pipeline_spec.h"
 #include "partingest/pipeline.h"
 #include "partingest/sink.h"
-#include "source/reading/object_reader.h"
 #include "source/source_access.h"
 #include "state/ledger_view.h"
 
 namespace partingest {
 
 struct PipelineCall;
-
-// What an audit does with a source's objects. Calls come one at a time, on the reading thread.
-class SourceVisitor {
- public:
-  virtual ~SourceVisitor() = default;
-
-  // Whether to read a listed object.
-  virtual absl::StatusOr<bool> Wants(const Partition& partition, const Candidate& candidate) = 0;
-  // How reading it went. If it was accepted, its records follow.
-  virtual absl::Status TakeObject(const Partition& partition, const Candidate& candidate,
-                                  const ReadResult& result) = 0;
-  // Ranked as a run would rank it now, so above what earlier commits took from its key.
-  virtual absl::Status TakeRecord(const Row& record) = 0;
-};
 
 // One call of a pipeline that only looks: it takes no lease and writes nothing. The pipeline
 // outlives it.

@@ -2,13 +2,16 @@
 
 #include <utility>
 
+#include "base/guarded.h"
 #include "engine/commit/binding.h"
 #include "engine/commit/dismiss.h"
 #include "engine/execute.h"
 #include "engine/parts.h"
 #include "engine/schedule/selection.h"
 #include "format/object_decoder.h"
+#include "model/layout/ranges.h"
 #include "source/wrappers/checked_store.h"
+#include "state/guarded_ledger.h"
 
 namespace partingest {
 
@@ -19,16 +22,17 @@ absl::StatusOr<Pipeline> Pipeline::Create(PipelineOptions options,
   if (store == nullptr || ledger == nullptr || sink == nullptr) {
     return absl::InvalidArgumentError("a pipeline needs a store, a ledger and a sink");
   }
-  PARTINGEST_ASSIGN_OR_RETURN(options, ResolveOptions(std::move(options)));
-  PARTINGEST_ASSIGN_OR_RETURN(Layout layout,
-                              Layout::Parse(options.source.layout, options.source.timezone));
+  PARTINGEST_ASSIGN_OR_RETURN(
+      options, Guarded("the layout", [&] { return ResolveOptions(std::move(options)); }));
+  PARTINGEST_ASSIGN_OR_RETURN(Layout layout, LayoutOf(options.source));
   PARTINGEST_RETURN_IF_ERROR(ObjectDecoder::Create(options, host.formats).status());
   PARTINGEST_ASSIGN_OR_RETURN(SourceBounds bounds, SourceBounds::Of(layout, options.source));
+  PARTINGEST_RETURN_IF_ERROR(GuardedVoid("the store", [&] { store = WithChecks(store); }));
   std::shared_ptr<const PipelineParts> parts(
       new PipelineParts{.spec = {options, std::move(layout), std::move(bounds), host.formats},
                         .host = {options.name, std::move(host)},
-                        .store = WithChecks(std::move(store)),
-                        .ledger = std::move(ledger),
+                        .store = std::move(store),
+                        .ledger = WithGuards(std::move(ledger)),
                         .sink = SharedSink(std::move(sink))});
   return Pipeline(std::move(parts));
 }
@@ -44,9 +48,10 @@ absl::StatusOr<Report> Pipeline::Run(const RunOptions& run) const {
 absl::StatusOr<Report> Pipeline::Backfill(const DateRange& range, const RunOptions& run) const {
   PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange partitions,
                               ResolveRange(parts_->spec.layout, range));
-  return Execute(*parts_, run, "backfill", [&](RunContext& context, Worker& worker) {
-    return RangeRun(context, worker, partitions);
-  });
+  return Execute(
+      *parts_, run, "backfill",
+      [&](RunContext& context, Worker& worker) { return RangeRun(context, worker, partitions); },
+      partitions);
 }
 
 absl::StatusOr<Reconciliation> Pipeline::Reconcile(const std::optional<DateRange>& range,
@@ -56,17 +61,20 @@ absl::StatusOr<Reconciliation> Pipeline::Reconcile(const std::optional<DateRange
     PARTINGEST_ASSIGN_OR_RETURN(partitions, ResolveRange(parts_->spec.layout, *range));
   }
   Reconciliation found;
-  PARTINGEST_ASSIGN_OR_RETURN(
-      found.report, Execute(*parts_, run, "reconcile", [&](RunContext& context, Worker& worker) {
-        return ReconcileRun(context, worker, partitions, found);
-      }));
+  PARTINGEST_ASSIGN_OR_RETURN(found.report, Execute(
+                                                *parts_, run, "reconcile",
+                                                [&](RunContext& context, Worker& worker) {
+                                                  return ReconcileRun(context, worker, partitions,
+                                                                      found);
+                                                },
+                                                partitions));
   return found;
 }
 
 absl::StatusOr<Report> Pipeline::Replay(const RunOptions& run) const {
   RunOptions replay = run;
   replay.reprocess = true;
-  return Execute(*parts_, replay, "replay", ReplayRun, Reprocess::kWithRejects);
+  return Execute(*parts_, replay, "replay", ReplayRun, std::nullopt, Reprocess::kWithRejects);
 }
 
 absl::StatusOr<Report> Pipeline::Ingest(std::span<const std::string> keys,

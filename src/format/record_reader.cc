@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/guarded.h"
 #include "base/status.h"
 #include "fmt/format.h"
 #include "format/compression/zip_reader.h"
@@ -70,15 +71,19 @@ absl::Status RecordReader::ReadLayer(ByteStream& stream, StoredBytes* stored, in
 absl::Status RecordReader::ReadContent(Window& content, StoredBytes* stored, RecordWriter& out) {
   PARTINGEST_ASSIGN_OR_RETURN(kind_.format, DetectFormat(content, options_.records, formats_));
   std::unique_ptr<Decoder>& decoder = decoders_[kind_.format];
-  if (!decoder) {
-    if (const Format* format = FindFormat(kind_.format)) {
+  ContentInput input(content, stored, options_.limits.temp_dir);
+  const absl::Status decoded = Guarded("the decoder", [&] {
+    if (const Format* format = FindFormat(kind_.format); !decoder && format != nullptr) {
       decoder = format->new_decoder(options_);
-    } else {
+    } else if (!decoder) {
       decoder = kind_.format == "csv" ? NewCsvDecoder(options_) : NewJsonDecoder(options_);
     }
-  }
-  ContentInput input(content, stored, options_.limits.temp_dir);
-  PARTINGEST_RETURN_IF_ERROR(decoder->Decode(input, out));
+    return decoder ? decoder->Decode(input, out)
+                   : absl::InternalError("the format " + kind_.format + " made no decoder");
+  });
+  // After an exception its state is anyone's guess.
+  if (absl::IsInternal(decoded)) decoder.reset();
+  PARTINGEST_RETURN_IF_ERROR(decoded);
   // A decoder may stop at its format's own end, before the compression's checksum.
   while (stored == nullptr && content.Has(1)) content.Skip(content.view().size());
   return content.status();

@@ -14,7 +14,7 @@ namespace partingest {
 using LogFields = std::vector<std::pair<std::string, std::string>>;
 
 // The only caller of a pipeline's Host. Thread-safe: the callbacks run one at a time, however many
-// calls of the pipeline go on.
+// calls of the pipeline go on. A run does not depend on them, so it drops their exceptions.
 class HostCalls {
  public:
   HostCalls(std::string pipeline, Host host);

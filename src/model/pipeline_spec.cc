@@ -28,15 +28,24 @@ void AddList(Fingerprint& print, const std::vector<std::string>& texts) {
   for (const std::string& text : texts) print.Add(text);
 }
 
+std::string LayoutIdentity(const SourceOptions& source) {
+  return source.layout_policy ? source.layout_policy->Identity() : source.layout;
+}
+
+Fingerprint KeysOf(const SourceOptions& source) {
+  return Fingerprint().Add(source.url).Add(LayoutIdentity(source)).Add(source.timezone);
+}
+
 uint64_t ScopeOf(const SourceOptions& source) {
-  Fingerprint print;
-  print.Add(source.url).Add(source.layout).Add(source.timezone);
+  Fingerprint print = KeysOf(source);
   AddList(print, source.include);
   AddList(print, source.exclude);
+  if (source.min_objects > 0) print.Add(std::to_string(source.min_objects));
   return print.value();
 }
 
-uint32_t SettingsOf(const PipelineOptions& options, const std::vector<Format>& formats) {
+// The settings that split an object into records and find their fields.
+Fingerprint FramingOf(const PipelineOptions& options) {
   const RecordOptions& records = options.records;
   const CsvOptions& csv = records.csv;
   Fingerprint print;
@@ -45,9 +54,34 @@ uint32_t SettingsOf(const PipelineOptions& options, const std::vector<Format>& f
   AddList(print, records.id);
   AddList(print, csv.names);
   AddList(print, csv.null);
+  for (const int number : {int{csv.delimiter.value_or('\0')}, csv.header ? int{*csv.header} : -1,
+                           csv.skip_lines.value_or(-1), int{csv.quoting}, int{csv.decimal_comma}}) {
+    print.Add(std::to_string(number));
+  }
+  return print;
+}
+
+bool NamesIdPart(const RecordOptions& records, const Column& column) {
+  return !column.from_key.empty() && std::ranges::count(records.id, column.name) > 0;
+}
+
+uint64_t MergeTermsOf(const PipelineOptions& options) {
+  const RecordOptions& records = options.records;
+  Fingerprint print = FramingOf(options);
+  for (const Column& column : records.columns) {
+    if (NamesIdPart(records, column))
+      print.Add(column.from_key).Add(LayoutIdentity(options.source));
+    if (column.name == records.order_by)
+      print.Add(column.name).Add(column.from).Add(column.from_key);
+    if (column.name == records.order_by || column.from == records.time) print.Add(column.format);
+  }
+  return print.value();
+}
+
+uint32_t SettingsOf(const PipelineOptions& options, const std::vector<Format>& formats) {
+  const RecordOptions& records = options.records;
+  Fingerprint print = FramingOf(options);
   for (const int64_t number : std::initializer_list<int64_t>{
-           csv.delimiter.value_or('\0'), csv.header ? int{*csv.header} : -1,
-           csv.skip_lines.value_or(-1), int{csv.quoting}, int{csv.decimal_comma},
            static_cast<int64_t>(records.max_rejected * 1e9),
            static_cast<int64_t>(options.limits.record_size), options.limits.nesting,
            options.limits.columns, options.limits.expansion}) {
@@ -83,6 +117,11 @@ PipelineSpec::PipelineSpec(PipelineOptions resolved, Layout parsed, SourceBounds
       memory(options.limits),
       table(TableOf(options)),
       scope(ScopeOf(options.source)),
-      settings(SettingsOf(options, formats)) {}
+      settings(SettingsOf(options, formats)),
+      id_from_key(std::ranges::any_of(
+          options.records.columns,
+          [this](const Column& column) { return NamesIdPart(options.records, column); })),
+      key_terms(KeysOf(options.source).value()),
+      merge_terms(MergeTermsOf(options)) {}
 
 }  // namespace partingest

@@ -42,10 +42,15 @@ struct PipelineSpec {
   MemoryShares memory;
   TableSpec table;
 
-  // Fingerprints of the settings that decide which keys a partition has, and of those that decide
-  // whether an object's content is bad.
+  // Fingerprints of the settings that decide which keys a partition has and needs, and of those
+  // that decide whether an object's content is bad.
   uint64_t scope;
   uint32_t settings;
+  // Whether a part of the id comes from the object's key.
+  bool id_from_key;
+  // See TermsNote.
+  uint64_t key_terms;
+  uint64_t merge_terms;
 };
 
 }  // namespace partingest

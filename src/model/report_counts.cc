@@ -12,6 +12,15 @@ void AddEntries(const std::vector<Entry>& part, std::vector<Entry>& total) {
   total.insert(total.end(), part.begin(), part.begin() + static_cast<ptrdiff_t>(count));
 }
 
+// For what stands, which can be met more than once in a run.
+template <typename Entry>
+void AddNewEntries(const std::vector<Entry>& part, std::vector<Entry>& total) {
+  for (const Entry& entry : part) {
+    if (total.size() < kReportEntries && std::ranges::count(total, entry) == 0)
+      total.push_back(entry);
+  }
+}
+
 }  // namespace
 
 void AddUndeclaredFields(const std::map<std::string, int64_t>& fields, Report& total) {
@@ -27,9 +36,9 @@ void AddToReport(const Report& part, Report& total) {
   AddUndeclaredFields(part.undeclared_fields, total);
   AddEntries(part.late, total.late);
   AddEntries(part.changed, total.changed);
-  AddEntries(part.failures, total.failures);
   AddEntries(part.partitions_busy, total.partitions_busy);
-  AddEntries(part.warnings, total.warnings);
+  AddNewEntries(part.failures, total.failures);
+  AddNewEntries(part.warnings, total.warnings);
   total.full_scan = total.full_scan || part.full_scan;
 }
 

@@ -29,6 +29,7 @@ inline constexpr auto kReportCounts = std::to_array<std::pair<const char*, int64
     {"records_read", &Report::records_read},
     {"records_rejected", &Report::records_rejected},
     {"records_misplaced", &Report::records_misplaced},
+    {"sink_warnings", &Report::sink_warnings},
 });
 
 // How many entries a list in a report holds.
@@ -47,6 +48,8 @@ struct RequestCounts {
   // Objects and prefixes in the pages.
   std::atomic<int64_t> keys_listed = 0;
   std::atomic<int64_t> bytes_read = 0;
+  // The most entries in a page that had a successor. 0 if none had.
+  std::atomic<int64_t> page_size = 0;
 };
 
 }  // namespace partingest

@@ -15,6 +15,7 @@
 #include "base/nearest_name.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "model/layout/ranges.h"
 #include "partingest/layout.h"
 #include "partingest/options.h"
 
@@ -53,10 +54,11 @@ absl::Status CheckDistinctNames(std::string_view setting, const std::vector<std:
 
 absl::Status CheckGlobs(std::string_view setting, const std::vector<std::string>& globs) {
   for (const std::string& glob : globs) {
-    if (glob.empty() || glob.find('/') != std::string::npos) {
-      return BadSetting(
-          setting,
-          fmt::format("\"{}\" can match nothing, since a glob sees only the file name", glob));
+    if (glob.empty() || glob.starts_with('/') || glob.ends_with('/')) {
+      return BadSetting(setting,
+                        fmt::format("\"{}\" can match nothing, since a glob is matched against a "
+                                    "whole file name or key; for a folder write \"NAME/*\"",
+                                    glob));
     }
   }
   return absl::OkStatus();
@@ -65,8 +67,12 @@ absl::Status CheckGlobs(std::string_view setting, const std::vector<std::string>
 absl::Status CheckLayoutAndDates(const SourceOptions& source) {
   PARTINGEST_RETURN_IF_ERROR(
       internal::Annotate(Layout::Parse("", source.timezone).status(), "source.timezone"));
-  const absl::StatusOr<Layout> layout = Layout::Parse(source.layout, source.timezone);
+  const absl::StatusOr<Layout> layout = LayoutOf(source);
   PARTINGEST_RETURN_IF_ERROR(internal::Annotate(layout.status(), "source.layout"));
+  if (source.min_objects > 0 && layout->period() == Period::kAll) {
+    return BadSetting("source.min_objects",
+                      "needs a source.layout with a date, since others never close");
+  }
   const auto resolve = [&](const std::string& label, std::string_view otherwise) {
     return layout->Resolve(label.empty() ? otherwise : label);
   };
@@ -101,8 +107,14 @@ absl::Status CheckSource(const SourceOptions& source) {
     return BadSetting("source.retention", "must be more than zero; leave it out for no limit");
   }
   PARTINGEST_RETURN_IF_ERROR(CheckRange("source.sweep", source.sweep, 0, 1'000'000'000));
-  PARTINGEST_RETURN_IF_ERROR(CheckFolderFile("marker", source.marker, source.layout));
-  PARTINGEST_RETURN_IF_ERROR(CheckFolderFile("manifest", source.manifest, source.layout));
+  if (source.sweep_every && *source.sweep_every <= absl::ZeroDuration()) {
+    return BadSetting("source.sweep_every", "must be more than zero; leave it out for none");
+  }
+  const std::string template_text = source.layout_policy ? "" : source.layout;
+  PARTINGEST_RETURN_IF_ERROR(
+      CheckRange("source.min_objects", source.min_objects, 0, 1'000'000'000));
+  PARTINGEST_RETURN_IF_ERROR(CheckFolderFile("marker", source.marker, template_text));
+  PARTINGEST_RETURN_IF_ERROR(CheckFolderFile("manifest", source.manifest, template_text));
   PARTINGEST_RETURN_IF_ERROR(CheckGlobs("source.include", source.include));
   return CheckGlobs("source.exclude", source.exclude);
 }

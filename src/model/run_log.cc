@@ -27,7 +27,7 @@ int64_t RunLog::backlog() const {
 
 int64_t RunLog::activity() const {
   const std::scoped_lock lock(mutex_);
-  return requests_->lists + requests_->stats + requests_->reads + progress_.objects_done;
+  return requests_->lists + requests_->stats + requests_->reads + progress_.objects_done + pulses_;
 }
 
 void RunLog::Warn(const std::string& warning) {

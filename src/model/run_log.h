@@ -31,6 +31,8 @@ class RunLog {
 
   // Objects that are being read, or wait to be.
   int64_t backlog() const;
+  // Counts as activity.
+  void Pulse() { ++pulses_; }
   // Changes whenever the run gets anything done.
   int64_t activity() const;
 
@@ -40,6 +42,7 @@ class RunLog {
  private:
   const HostCalls& host_;
   const std::shared_ptr<RequestCounts> requests_ = std::make_shared<RequestCounts>();
+  std::atomic<int64_t> pulses_ = 0;
   mutable std::mutex mutex_;
   Report report_;
   Progress progress_;

@@ -1,5 +1,8 @@
 #include "state/documents.h"
 
+#include <concepts>
+#include <utility>
+
 #include "absl/strings/escaping.h"
 #include "base/status.h"
 #include "nlohmann/json.hpp"
@@ -13,6 +16,9 @@ constexpr int kDocumentFormat = 1;
 struct AnyBytes {
   std::string& text;
 };
+
+template <typename Item>
+concept Described = std::same_as<Item, ManifestMismatch> || std::same_as<Item, SweptStretch>;
 
 // Each document's stored names. `field(name, member)` reads or writes one.
 
@@ -31,6 +37,7 @@ void Describe(PartitionSummary& summary, auto field) {
   field("scope", summary.scope);
   field("closed", summary.closed);
   field("had_closed", summary.had_closed);
+  field("overdue", summary.overdue);
   field("markers", summary.markers);
   field("markers_seen_at", summary.markers_seen_at);
   field("built_set", summary.built_set);
@@ -53,6 +60,12 @@ void Describe(PartitionSummary& summary, auto field) {
   field("backfill_terms", summary.backfill.listing_terms);
   field("reprocessed", summary.backfill.reprocessed);
   field("reprocess_terms", summary.backfill.reprocess_terms);
+  field("vanished", summary.vanished);
+  field("min_objects", summary.min_objects);
+  field("shortfall_dismissed", summary.shortfall_dismissed);
+  field("unlisted", summary.unlisted);
+  field("fault_since", summary.fault_since);
+  field("retry_at", summary.retry_at);
 }
 
 void Describe(ManifestMismatch& mismatch, auto field) {
@@ -71,20 +84,48 @@ void Describe(BindingNote& note, auto field) {
   field("had_rows", note.had_rows);
 }
 
+void Describe(TermsNote& note, auto field) {
+  field("keys", note.keys);
+  field("merge", note.merge);
+  field("merge_sampled", note.merge_sampled);
+  field("table_ahead", note.table_ahead);
+}
+
+void Describe(FilledNote& note, auto field) { field("columns", note.columns); }
+
 void Describe(ScheduleNote& note, auto field) {
   field("scope", note.scope);
   field("start", note.start);
   field("frontier", note.frontier);
   field("start_found", note.start_found);
+  field("behind", note.behind);
+  field("let_go", note.let_go);
+}
+
+void Describe(SweptStretch& stretch, auto field) {
+  field("begin", stretch.begin);
+  field("stamp", stretch.stamp);
+  field("listed", stretch.listed);
 }
 
 void Describe(SweepNote& note, auto field) {
-  field("partition", note.partition);
-  field("last", note.last);
-  field("prefix", AnyBytes{note.prefix});
-  field("after", AnyBytes{note.after});
-  field("page", AnyBytes{note.page});
-  field("began", note.began);
+  field("scope", note.scope);
+  field("stretches", note.stretches);
+  field("end", note.end);
+  field("stamp", note.stamp);
+  field("gaps", note.gaps);
+  field("page_size", note.page_size);
+  field("pages_per_period", note.pages_per_period);
+  field("steady_since", note.steady_since);
+  for (const auto& [name, listing] : {std::pair{"steady_", &note.steady}, {"far_", &note.far}}) {
+    const std::string own = name;
+    field((own + "first").c_str(), listing->first);
+    field((own + "last").c_str(), listing->last);
+    field((own + "began").c_str(), listing->began);
+    field((own + "prefix").c_str(), AnyBytes{listing->prefix});
+    field((own + "after").c_str(), AnyBytes{listing->after});
+    field((own + "page").c_str(), AnyBytes{listing->page});
+  }
 }
 
 void Describe(BackfillNote& note, auto field) { field("round", note.round); }
@@ -101,8 +142,12 @@ struct FieldWriter {
   void operator()(const char* name, AnyBytes bytes) const {
     (*this)(name, absl::CHexEscape(bytes.text));
   }
-  void operator()(const char* name, std::vector<ManifestMismatch>& list) const {
-    for (ManifestMismatch& item : list) Describe(item, FieldWriter{json[name].emplace_back()});
+  void operator()(const char* name, const absl::Time& time) const {
+    json[name] = absl::ToUnixMicros(time);
+  }
+  template <Described Item>
+  void operator()(const char* name, std::vector<Item>& list) const {
+    for (Item& item : list) Describe(item, FieldWriter{json[name].emplace_back()});
   }
 
   nlohmann::json& json;
@@ -119,7 +164,11 @@ struct FieldReader {
   void operator()(const char* name, AnyBytes bytes) const {
     if (!absl::CUnescape(json.value(name, ""), &bytes.text)) bytes.text.clear();
   }
-  void operator()(const char* name, std::vector<ManifestMismatch>& list) const {
+  void operator()(const char* name, absl::Time& time) const {
+    time = absl::FromUnixMicros(json.value(name, int64_t{0}));
+  }
+  template <Described Item>
+  void operator()(const char* name, std::vector<Item>& list) const {
     if (!json.contains(name)) return;
     for (const nlohmann::json& item : json[name]) Describe(list.emplace_back(), FieldReader{item});
   }
@@ -163,7 +212,7 @@ void PartitionSummary::Count(const ObjectRecord& record, int64_t sign) {
 }
 
 PartitionState PartitionSummary::state() const {
-  if (failed > 0 || !refusal.empty() || !manifest.mismatches.empty()) {
+  if (failed > 0 || !refusal.empty() || !manifest.mismatches.empty() || falls_short()) {
     return PartitionState::kFailed;
   }
   if (!closed) return PartitionState::kOpen;
@@ -198,11 +247,15 @@ absl::Status Decode(std::string_view text, Document& document) {
 
 template std::string Encode(const PartitionSummary&);
 template std::string Encode(const BindingNote&);
+template std::string Encode(const TermsNote&);
+template std::string Encode(const FilledNote&);
 template std::string Encode(const ScheduleNote&);
 template std::string Encode(const SweepNote&);
 template std::string Encode(const BackfillNote&);
 template absl::Status Decode(std::string_view, PartitionSummary&);
 template absl::Status Decode(std::string_view, BindingNote&);
+template absl::Status Decode(std::string_view, TermsNote&);
+template absl::Status Decode(std::string_view, FilledNote&);
 template absl::Status Decode(std::string_view, ScheduleNote&);
 template absl::Status Decode(std::string_view, SweepNote&);
 template absl::Status Decode(std::string_view, BackfillNote&);

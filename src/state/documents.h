@@ -86,6 +86,9 @@ struct PartitionSummary {
   // A listing closed it and nothing has turned up since; and whether one ever did.
   bool closed = false;
   bool had_closed = false;
+  // The last listing was whole, and after source.lateness. If it is open, only a marker or a
+  // manifest is lacking.
+  bool overdue = false;
   // ListingResult::markers, and the real time by which they had been seen.
   uint64_t markers = 0;
   std::optional<absl::Time> markers_seen_at;
@@ -105,6 +108,21 @@ struct PartitionSummary {
   ManifestState manifest;
 
   BackfillStamp backfill;
+
+  // Of the loaded and failed objects, those that the last whole listing lacked.
+  int64_t vanished = 0;
+  // source.min_objects when it was last leased, and whether a person has accepted fewer.
+  int64_t min_objects = 0;
+  bool shortfall_dismissed = false;
+
+  // Why the last listing missed a part of it, if it did.
+  std::string unlisted;
+  // Since when the store has withheld that part or an object, and when a routine run next asks.
+  std::optional<absl::Time> fault_since;
+  std::optional<absl::Time> retry_at;
+
+  int64_t all_objects() const { return objects + failed + dismissed; }
+  bool falls_short() const { return closed && all_objects() < min_objects && !shortfall_dismissed; }
 
   // Adds a record to the counts, or with -1 takes it out.
   void Count(const ObjectRecord& record, int64_t sign);
@@ -127,31 +145,87 @@ struct BindingNote {
   bool had_rows = false;
 };
 
+// The settings that the table's rows are known to fit. See GuardSettings.
+struct TermsNote {
+  static constexpr std::string_view kName = "terms";
+
+  // Fingerprints of those that decide an object's key and partition, and what a merge goes by.
+  uint64_t keys = 0;
+  uint64_t merge = 0;
+  // Only a sample of the rows has been compared since `merge` changed.
+  bool merge_sampled = false;
+  // The table has rows of this pipeline that the ledger has lost or forgotten.
+  bool table_ahead = false;
+};
+
+// The declared columns that a record has had a value for: each name, and where it was read from.
+struct FilledNote {
+  static constexpr std::string_view kName = "filled";
+
+  std::map<std::string, std::string> columns;
+};
+
 // Lets a routine run pass over history without reading it.
 struct ScheduleNote {
   static constexpr std::string_view kName = "schedule";
 
   uint64_t scope = 0;
-  // Labels. Every partition in [start, frontier) has been listed under `scope`.
+  // Labels. Every partition in [start, frontier) has been listed under `scope`. One that the ledger
+  // does not have was closed and empty.
   std::string start;
   std::string frontier;
   // `start` is the store's earliest partition, not a setting or a guess for an empty store.
   bool start_found = false;
+  // What lies before `start` is still to be listed.
+  bool behind = false;
+  // A label. Before it no partition is unfinished, but for those that are past source.retention and
+  // never got their marker.
+  std::string let_go;
+
+  bool Listed(const std::string& label) const { return label >= start && label < frontier; }
 };
 
-// Where the sweep goes on. All empty: at the start of a cycle.
-struct SweepNote {
-  static constexpr std::string_view kName = "sweep";
+// When the sweep last listed a stretch of time, which ends where the next begins.
+struct SweptStretch {
+  absl::Time begin;
+  absl::Time stamp;
+  // Otherwise `stamp` is only when the sweep first heard of it.
+  bool listed = false;
+};
 
-  // Labels: the next partition, and the cycle's last. That is fixed when the cycle begins, or a
-  // sweep that is slower than partitions close would never come round.
-  std::string partition;
+// A listing that a run left unfinished, unless `first` is empty.
+struct SweepListing {
+  // Its labels, and its stamp.
+  std::string first;
   std::string last;
-  // Inside the partition: ListingCursor's members, and when its first page was listed.
+  absl::Time began;
+  // Where it goes on: the prefix, and the last key or with an unordered store the next page's
+  // token.
   std::string prefix;
   std::string after;
   std::string page;
-  std::optional<absl::Time> began;
+};
+
+// See SweepMap.
+struct SweepNote {
+  static constexpr std::string_view kName = "sweep_by_age";
+
+  uint64_t scope = 0;
+  std::vector<SweptStretch> stretches;
+  absl::Time end;
+  // The stamp of the last run, and the seconds between the last few.
+  absl::Time stamp;
+  std::vector<int64_t> gaps;
+
+  // What was last seen: the most keys in a page, the pages that a period takes, and since when the
+  // source has delivered without a gap of a year.
+  int64_t page_size = 0;
+  double pages_per_period = 0;
+  std::optional<absl::Time> steady_since;
+
+  // Of the time since then, and of all before it.
+  SweepListing steady;
+  SweepListing far;
 };
 
 // Orders the starts of backfills and of their listings.

@@ -59,6 +59,7 @@ absl::StatusOr<StoredHistory> DecodeHistory(const std::string& note) {
     for (const auto& kind : heading.at("kinds").items()) {
       RunTotals& totals = history.totals[kind.key()];
       kind.value().at("outcomes").get_to(totals.outcomes);
+      totals.sink_warnings = kind.value().value("sink_warnings", int64_t{0});
       if (kind.value().contains("last_success")) {
         totals.last_success = absl::FromUnixMicros(kind.value().at("last_success").get<int64_t>());
       }
@@ -75,6 +76,7 @@ std::string EncodeHistory(const StoredHistory& history) {
   for (const auto& [kind, totals] : history.totals) {
     nlohmann::json& json = heading["kinds"][kind];
     json["outcomes"] = totals.outcomes;
+    if (totals.sink_warnings != 0) json["sink_warnings"] = totals.sink_warnings;
     if (totals.last_success) json["last_success"] = absl::ToUnixMicros(*totals.last_success);
   }
   return fmt::format("{}\n{}", HistoryLine(heading), fmt::join(history.lines, "\n"));
@@ -126,6 +128,7 @@ void AppendRun(RunRecord& run, StoredHistory& history) {
   run.number = ++history.last_number;
   RunTotals& totals = history.totals[run.kind];
   ++totals.outcomes[std::string(ToString(run.outcome))];
+  totals.sink_warnings += run.report.sink_warnings;
   const bool ended = run.outcome == RunOutcome::kOk || run.outcome == RunOutcome::kFailures;
   // Ingest lists nothing, so it must not hide that the runs that do have stopped.
   if (ended && run.kind != kIngestKind) {

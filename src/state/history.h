@@ -26,6 +26,7 @@ struct RunTotals {
   std::map<std::string, int64_t> outcomes;
   // Never set for kIngestKind.
   std::optional<absl::Time> last_success;
+  int64_t sink_warnings = 0;
 };
 using RunTotalsByKind = std::map<std::string, RunTotals>;
 

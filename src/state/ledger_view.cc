@@ -1,5 +1,8 @@
 #include "state/ledger_view.h"
 
+#include "base/count_text.h"
+#include "fmt/format.h"
+
 namespace partingest {
 
 absl::StatusOr<PartitionFacts> LedgerView::Partition(const std::string& label) const {
@@ -18,6 +21,20 @@ absl::StatusOr<std::vector<PartitionFacts>> LedgerView::Partitions(
     partitions[i].record = std::move(records[i]);
   }
   return partitions;
+}
+
+absl::Status LedgerView::ForEachPartition(
+    PartitionQuery query, absl::FunctionRef<absl::Status(PartitionFacts&)> visit) const {
+  query.limit = 1000;
+  for (std::string done;; query.first = done) {
+    PARTINGEST_ASSIGN_OR_RETURN(auto page, Partitions(query));
+    for (PartitionFacts& facts : page) {
+      if (std::exchange(done, facts.record.label) != facts.record.label) {
+        PARTINGEST_RETURN_IF_ERROR(visit(facts));
+      }
+    }
+    if (page.size() < query.limit) return absl::OkStatus();
+  }
 }
 
 absl::StatusOr<int64_t> LedgerView::LatestRevision() const {
@@ -56,6 +73,24 @@ absl::Status LedgerView::ForEachFailure(
   if (!partition.summary.refusal.empty()) {
     PARTINGEST_RETURN_IF_ERROR(visit({.partition = label, .reason = partition.summary.refusal}));
   }
+  const PartitionSummary& summary = partition.summary;
+  const std::string wait =
+      summary.retry_at > summary.fault_since
+          ? absl::FormatTime(
+                " (routine runs try again from %Y-%m-%dT%H:%M:%SZ, and `run --date` at once)",
+                *summary.retry_at, absl::UTCTimeZone())
+          : "";
+  if (!summary.unlisted.empty()) {
+    PARTINGEST_RETURN_IF_ERROR(
+        visit({.partition = label,
+               .reason = "a part of it cannot be listed: " + summary.unlisted + wait}));
+  }
+  if (summary.falls_short()) {
+    const std::string reason = fmt::format(
+        "it closed with {}, and source.min_objects is {}; if no more will come, dismiss {}",
+        FormatCount(summary.all_objects(), "object"), summary.min_objects, label);
+    PARTINGEST_RETURN_IF_ERROR(visit({.partition = label, .reason = reason}));
+  }
   const ManifestState& manifest = partition.summary.manifest;
   for (const ManifestMismatch& mismatch : manifest.mismatches) {
     PARTINGEST_RETURN_IF_ERROR(
@@ -69,7 +104,10 @@ absl::Status LedgerView::ForEachFailure(
   }
   if (partition.summary.failed == 0) return absl::OkStatus();
   return ForEachObject(label, ObjectQuery::kFailed, [&](const ObjectRecord& record) {
-    return visit({.partition = label, .key = record.key, .reason = record.reason});
+    return visit(
+        {.partition = label,
+         .key = record.key,
+         .reason = record.reason + (record.state == ObjectState::kUnreadable ? wait : "")});
   });
 }
 

@@ -46,6 +46,9 @@ class LedgerView {
   // kUnseen if the ledger does not have it.
   absl::StatusOr<PartitionFacts> Partition(const std::string& label) const;
   absl::StatusOr<std::vector<PartitionFacts>> Partitions(const PartitionQuery& query) const;
+  // In order of label, a page at a time, until `visit` returns an error.
+  absl::Status ForEachPartition(PartitionQuery query,
+                                absl::FunctionRef<absl::Status(PartitionFacts&)> visit) const;
   absl::StatusOr<int64_t> LatestRevision() const;
 
   // These stream one partition's entries in order, until `visit` returns an error.

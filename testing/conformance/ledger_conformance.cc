@@ -55,6 +55,20 @@ TEST_P(LedgerConformance, StartsEmpty) {
   EXPECT_EQ(ledger.Labels(), Names{});
 }
 
+TEST_P(LedgerConformance, KeepsADigestAndALoadTimeExactlyOrNotAtAll) {
+  const LedgerProbe ledger(GetParam());
+  const Lease lease = ledger.Take();
+  ledger.Commit(lease, 1, {.objects = {{.key = "k", .version = "1", .digest = 7}}});
+  ledger.Commit(
+      lease, 2,
+      {.objects = {
+           {.key = "k", .version = "2", .digest = ~uint64_t{1}, .loaded_at = LedgerProbe::kNow}}});
+  const auto found = Checked(ledger->ListObjects("p", {.partition = "d"}));
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_TRUE(found[0].digest == ~uint64_t{1} || found[0].digest == 0) << found[0].digest;
+  EXPECT_EQ(found[0].loaded_at.value_or(LedgerProbe::kNow), LedgerProbe::kNow);
+}
+
 TEST_P(LedgerConformance, AcquireAddsAnUnseenPartition) {
   const LedgerProbe ledger(GetParam());
   const Lease lease = ledger.Take();

@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <mutex>
+#include <ranges>
 #include <utility>
 
 #include "base/status.h"
@@ -218,7 +219,11 @@ absl::StatusOr<std::vector<PartitionRecord>> MemoryLedger::ListPartitions(
     std::string_view pipeline, const PartitionQuery& query) {
   const std::scoped_lock lock(storage_->mutex);
   std::vector<PartitionRecord> records;
-  for (const auto& [label, facts] : storage_->Of(pipeline).partitions) {
+  const auto& partitions = storage_->Of(pipeline).partitions;
+  for (const auto& [label, facts] :
+       std::ranges::subrange(partitions.lower_bound(query.first), partitions.end())) {
+    const bool full = !query.revised_after && query.limit != 0 && records.size() == query.limit;
+    if (full || (!query.last.empty() && label > query.last)) break;
     if (Selects(query, facts.record)) records.push_back(facts.record);
   }
   if (query.revised_after) {

@@ -52,6 +52,14 @@ void MemoryStore::Restore(std::string_view key) {
   if (const auto it = objects_.find(key); it != objects_.end()) it->second.archived = false;
 }
 
+void MemoryStore::Touch(std::string_view key, absl::Time modified) {
+  const std::scoped_lock lock(mutex_);
+  const auto it = objects_.find(key);
+  if (it == objects_.end()) return;
+  it->second.info.version = internal::StableHashText(it->second.info.version);
+  it->second.info.modified = modified;
+}
+
 MemoryStore::Entries MemoryStore::EntriesAfter(const ListRequest& request, std::string_view place,
                                                size_t count) const {
   std::string_view from = std::max<std::string_view>(request.prefix, request.start_after);

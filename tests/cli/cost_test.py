@@ -48,7 +48,8 @@ class CostTest(CommandTest):
         self.assertEqual((workload["objects"], workload["objects_per_period"]), (6, 2))
         self.assertEqual((workload["lateness_seconds"], workload["doubts"]), (86400, {}))
         partitioned = forecast["predictions"][0]["partitioned"]
-        self.assertAlmostEqual(partitioned["run"]["list_requests"], counted, places=3)
+        # Early in a month, its prefix serves for the three open days.
+        self.assertEqual((round(partitioned["run"]["list_requests"]), counted), (3, 1))
         self.assertIsNone(partitioned["cycle_seconds"])
 
         changed = self.json("cost", "--period", "month", "--objects", "600", "--sweep", "4")

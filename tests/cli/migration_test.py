@@ -64,6 +64,23 @@ class CutoverTest(TwoSourcesTest):
         self.assertEqual(new["newest_event"], "2025-08-02T10:00:00.000000Z")
         self.assertFalse((self.root / "warehouse.db").exists())
 
+    def test_says_what_to_set_when_the_flat_prefix_also_holds_the_new_folders(self):
+        self.edit("new", source={"url": "exports/old"})
+        self.put("old/1", on(2, "a", "b"))
+        self.put("old/" + key(2), on(2, "a", "b", status="wrong"))
+        glob = "event_date=*-*-*/*"
+        (reason,) = self.cutover(go=False)["reasons"]
+        self.assertIn(f'Add "{glob}" to source.exclude in the old pipeline', reason)
+        self.edit("old", source={"exclude": glob})
+        self.edit("new", source={"include": glob})
+        self.cutover(go=False, different=2)
+
+        self.put("old/" + key(2), on(2, "a", "b"))
+        self.cutover(go=True)
+        for name in ("old", "new"):
+            found = self.do("reconcile", name)
+            self.assertEqual((found["objects_ingested"], found["objects_stray"]), (1, 0))
+
     def test_names_the_events_that_disagree(self):
         self.put("old/1", on(2, "lost", "changed", "same"))
         self.put("new/" + key(2), on(2, "extra", "same") + on(2, "changed", status="other"))

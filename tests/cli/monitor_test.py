@@ -219,7 +219,9 @@ class MetricsTest(CommandTest):
     def test_values_and_the_names_that_the_example_alerts_use(self):
         stale = self.samples()['partingest_last_success_timestamp_seconds{pipeline="deliveries"}']
         self.assertEqual(stale, "0")
+        self.configure(source={"sweep": 8})
         self.put(key(1), events("a"))
+        self.call("run", "pipeline.json", "--now", "2025-08-04T11:00:00Z")
         self.json("run")
         self.put(key(1, "late.json"), events("b"))
         self.json("run", "--date", "2025-08-01")

@@ -61,6 +61,7 @@ class StoredFormats:
                 self.check()
 
     def check(self):
+        stored_format = self.ledger_format()
         first, second, *_ = self.json("status")["partitions"]
         self.assertEqual((first["state"], first["objects"]), ("complete", 1))
         self.assertEqual(second["state"], "failed")
@@ -68,14 +69,25 @@ class StoredFormats:
         self.assertEqual([(r["key"], r["row"]) for r in kept["rejects"]], [(key(1), 3)])
         self.assertEqual([failed["key"] for failed in kept["failed"]], [key(2)])
 
+        self.assertEqual(self.json("trace", "a")["key"], key(1))
+        # Only a write upgrades it, so that workers of the earlier release can go on until then.
+        self.assertEqual(self.ledger_format(), stored_format)
+
         self.put(key(2), records("b", "c"))
         self.assertEqual(self.json("run")["objects_ingested"], 1)
+        self.assertEqual(self.ledger_format(), max(int(folder.name) for folder in STORED.iterdir()))
         self.assertEqual([self.json("trace", id)["key"] for id in "abc"], [key(1), key(2), key(2)])
         changed = self.json("status", "--changed-since", str(first["revision"]))["partitions"]
         self.assertEqual([partition["partition"] for partition in changed], ["2025-08-02"])
         # The stored row of "a" has the same values as the two that were loaded now.
         rows = self.rows(f"SELECT {', '.join(FIELDS)}, _time FROM deliveries")
         self.assertEqual(rows, 3 * rows[:1])
+
+    def ledger_format(self):
+        (file,) = (self.root / "stored").glob("*.db")
+        return self.sql("SELECT version FROM partingest_formats WHERE component = 'ledger'", file)[
+            0
+        ][0]
 
     def save(self, folder):
         shutil.copytree(self.root / "stored", folder, ignore=shutil.ignore_patterns("*-leases"))
@@ -92,6 +104,19 @@ class SqliteTest(StoredFormats, CommandTest):
 
     def rows(self, query):
         return self.sql(query, "stored/warehouse.db")
+
+    def test_an_upgrade_that_breaks_off_changes_nothing(self):
+        self.restore(STORED / "1" / self.NAME)
+        self.rows(
+            "CREATE TRIGGER stop BEFORE INSERT ON partingest_formats"
+            " BEGIN SELECT RAISE(FAIL, 'broken off'); END"
+        )
+        self.put(key(3), records("x"))
+        self.assertIn("broken off", self.on_pipeline("run", exits=3)[1])
+        (self.root / "exports" / key(3)).unlink()
+        self.rows("DROP TRIGGER stop")
+        self.assertEqual(self.ledger_format(), 1)
+        self.check()
 
 
 @unittest.skipUnless(os.environ.get("PARTINGEST_HAS_DELTA") == "1", "no Delta adapter is built")
@@ -123,6 +148,9 @@ class PostgresTest(StoredFormats, CommandTest):
 
     def rows(self, query):
         return self.server.sql(query).splitlines()
+
+    def ledger_format(self):
+        return int(self.server.sql("SELECT version FROM partingest_ledger_format"))
 
     def save(self, folder):
         folder.mkdir(parents=True)

@@ -46,6 +46,7 @@ TEST_F(OwnStoreTest, AnObjectWithoutAVersionIsRefused) {
 }
 
 TEST_F(OwnStoreTest, AListingThatIsNotDelimitedIsRefused) {
+  options.source.layout = "{*}/{YYYY}/{MM}/";
   careless->ignores_delimited = true;
   EXPECT_ERROR(RunCarelessly(), kInternal, "ListRequest::delimited");
 }

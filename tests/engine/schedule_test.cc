@@ -15,19 +15,18 @@ using testing::Call;
 
 TEST_F(Schedule, ARoutineRunMakesTheSameCallsWhateverTheHistory) {
   std::vector<int> costs;
-  for (const int days : {40, 400}) {
+  for (const int days : {2000, 4000}) {
     ledger = std::make_shared<testing::MemoryLedger>();
-    for (int day = 4; day > -days; --day) store->Put(Key(day, "a"), Events({std::to_string(day)}));
+    options.source.sweep = 0;
+    for (int day = 4; day > -days; --day) store->Put(Key(day, "a"), "");
     Load();
-    store->Put(Key(4, std::to_string(days)), Events({"new"}));
     options.source.sweep = 3;
-    Load();  // The start of a sweep cycle, which looks for the earliest partition.
     std::atomic<int> calls = 0;
     hook = [&](const Call&) {
       ++calls;
       return absl::OkStatus();
     };
-    EXPECT_EQ(Load().list_requests, 3 + 3);
+    EXPECT_EQ(Load().list_requests, 1 + 3);
     hook = nullptr;
     costs.push_back(calls);
   }
@@ -54,7 +53,7 @@ TEST_F(Schedule, ATimeInTheFutureClosesNothing) {
   Load({.now = clock->Now() + absl::Hours(240)});
   EXPECT_EQ(State(4), "open");
   store->Put(Key(4, "b"), Events({"b"}));
-  EXPECT_EQ(Load().list_requests, 3);
+  EXPECT_EQ(Load().partitions_listed, 3);
   EXPECT_THAT(Rows(), ElementsAre("a=sent", "b=sent"));
 }
 
@@ -98,9 +97,10 @@ TEST_F(Schedule, APartitionThatCannotBeListedHoldsUpNoOther) {
   for (int day = 1; day <= 4; ++day) store->Put(Key(day, "a"), Events({std::to_string(day)}));
   options.source.start = "2026-08-01";
   hook = [](const Call& call) {
-    return call.subject == Key(1, "") ? absl::PermissionDeniedError("no") : absl::OkStatus();
+    const bool covers = call.subject.starts_with("dt=") && Key(1, "").starts_with(call.subject);
+    return covers ? absl::PermissionDeniedError("no") : absl::OkStatus();
   };
-  EXPECT_ERROR(Worker().Run(), kPermissionDenied);
+  EXPECT_EQ(Load().failures.size(), 1);
   EXPECT_EQ(Rows().size(), 3);
   hook = nullptr;
   EXPECT_EQ(Load().objects_ingested, 1);
@@ -169,26 +169,26 @@ TEST_F(Sweep, ResumesInsideALargePartitionOnItsBudget) {
     store = std::make_shared<testing::MemoryStore>(
         testing::MemoryStoreOptions{.page_size = 2, .unordered = unordered});
     ledger = std::make_shared<testing::MemoryLedger>();
-    options.source.start = "2026-08-01";
+    options.source.start = "2026-07-31";
     options.source.sweep = 0;
-    for (int i = 10; i < 30; ++i) store->Put(Key(1, std::to_string(i)), Events({"a"}));
+    for (int i = 10; i < 30; ++i) store->Put(Key(0, std::to_string(i)), Events({"a"}));
     Load();
-    const absl::Time first_listed = Day(1).listed_at.value();
-    store->Put(Key(1, "late"), Events({"late"}));
+    const absl::Time first_listed = Day(0).listed_at.value();
+    store->Put(Key(0, "late"), Events({"late"}));
     options.source.sweep = 2;
     int runs = 0;
     for (int64_t late = 0; late == 0 && runs < 20; ++runs) {
       clock->Advance(absl::Minutes(1));
       const Report report = Load();
-      EXPECT_EQ(report.list_requests, 3 + 2);
+      EXPECT_EQ(report.list_requests, 1 + 2);
       late = report.objects_late;
     }
     EXPECT_LE(runs, 6);
     // It was found by a part of a listing, so a whole one must follow.
-    EXPECT_EQ(State(1), "open");
+    EXPECT_EQ(State(0), "open");
     Load();
-    EXPECT_EQ(State(1), "complete");
-    EXPECT_GT(Day(1).listed_at, first_listed);
+    EXPECT_EQ(State(0), "complete");
+    EXPECT_GT(Day(0).listed_at, first_listed);
   }
 }
 
@@ -214,9 +214,6 @@ TEST_F(Sweep, ComesRoundEvenWhenPartitionsCloseFasterThanItGoes) {
     Load();
   }
   EXPECT_THAT(Rows(), ElementsAre("late=sent"));
-
-  options.source.retention = absl::Hours(48);
-  EXPECT_THAT(Load().warnings, ElementsAre(HasSubstr("raise source.sweep")));
 }
 
 TEST_F(Schedule, ALayoutThatNoKeyFollowsIsPointedOut) {

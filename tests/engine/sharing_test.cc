@@ -135,7 +135,7 @@ TEST_F(SharedRange, WhatAnotherHasJustFinishedIsNotListedAgain) {
   const Report report = Beside([&] { EXPECT_EQ(Load(kThreeDays).objects_ingested, 3); });
   EXPECT_EQ(report.list_requests, 0);
   EXPECT_THAT(report.partitions_busy, IsEmpty());
-  EXPECT_EQ(Load(kThreeDays).list_requests, 3);
+  EXPECT_EQ(Load(kThreeDays).partitions_listed, 3);
 }
 
 TEST_F(SharedRange, AListingFromBeforeTheCallDoesNotCount) {

@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "gtest/gtest.h"
+#include "simulation/changed_settings.h"
 #include "simulation/random_story.h"
 #include "support/servers.h"
 

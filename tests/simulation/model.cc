@@ -44,6 +44,7 @@ void Model::Land(const Change& change) {
       // A rebuild forgets a key that it does not hold.
       if (std::ranges::count(change.objects, name, &ChangedObject::key) == 0) {
         key.rank_time = absl::InfinitePast();
+        key.ranked_bytes.reset();
       }
     }
   }
@@ -55,10 +56,14 @@ void Model::Land(const Change& change) {
     if (object.rank_time < key.rank_time) {
       rank_times_.Update(absl::InternalError("the rank time of " + object.key + " fell"));
     }
+    const Content& content = key.contents.at(object.version);
+    if (key.ranked_bytes == content.Bytes() && object.rank_time != key.rank_time) {
+      rank_times_.Update(absl::InternalError("the same bytes gave a new rank to " + object.key));
+    }
+    key.ranked_bytes = content.Bytes();
     key.landed = object.version;
     key.rank_time = object.rank_time;
     ++key.landings;
-    const Content& content = key.contents.at(object.version);
     if (content.corrupt) continue;
     int64_t number = 0;
     for (const Event& event : content.events) {
@@ -109,9 +114,10 @@ absl::Status Model::CheckExactlyOnce() const {
   return rank_times_;
 }
 
-absl::Status Model::CheckUpToDate() const {
+absl::Status Model::CheckUpToDate(std::string_view prefix) const {
   for (const auto& [name, key] : keys_) {
-    if (!key.deleted() && !IsBlocked(name) && key.landed != key.current) {
+    if (name.starts_with(prefix) && !key.deleted() && !IsBlocked(name) &&
+        key.landed != key.current) {
       return absl::InternalError(fmt::format(R"(the table has version "{}" of {}, the store "{}")",
                                              key.landed, name, key.current));
     }

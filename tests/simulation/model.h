@@ -52,6 +52,8 @@ class Model {
     int writes = 0;
 
     std::string landed;
+    // Of the last version to land, for as long as its rank is remembered.
+    std::optional<std::string> ranked_bytes;
     absl::Time rank_time = absl::InfinitePast();
     int landings = 0;
 
@@ -68,12 +70,13 @@ class Model {
   // What Describe gives for each row, sorted.
   std::vector<std::string> Rows() const;
 
-  // Holds at any time, with marks: no version landed more often than it was written, and no key's
-  // rank time fell.
+  // Holds at any time, with marks: no version landed more often than it was written, no key's
+  // rank time fell, and none rose while its bytes stayed.
   absl::Status CheckExactlyOnce() const;
 
-  // Holds after an undisturbed run: the last version of each key to land is its current one.
-  absl::Status CheckUpToDate() const;
+  // Holds after an undisturbed run: the last version of each key to land is its current one. It
+  // looks only at the keys that start with `prefix`.
+  absl::Status CheckUpToDate(std::string_view prefix = "") const;
 
   // Holds after an undisturbed run, until a partition has been complete: under `replace` a deleted
   // key has no rows, unless nothing is left to rebuild its partition from.

@@ -35,8 +35,8 @@ SAFEGUARDS = {
     ),
     "the clock before the listing": (
         "src/engine/load/pass.cc",
-        "context_.began() >= setup_.partition.end",
-        "context_.clock().Now() >= setup_.partition.end",
+        "context_.began() >= deadline",
+        "context_.clock().Now() >= deadline",
     ),
     "the marker before the listing": (
         "src/engine/load/pass.cc",
@@ -57,6 +57,16 @@ SAFEGUARDS = {
         "src/engine/load/manifest_step.cc",
         "!first_seen && summary.manifest.seen_at <= ending.listed.began",
         "!(list_again = false)",
+    ),
+    "the digest": (
+        "src/engine/load/candidates.cc",
+        "known.digest == digest ||",
+        "(known.digest == digest && false) ||",
+    ),
+    "the guard on moved keys": (
+        "src/engine/guard/settings_guard.cc",
+        "terms.keys != spec.key_terms",
+        "terms.keys == 0",
     ),
     "holding the event of a busy partition": (
         "src/services/watch/event_consumer.cc",

@@ -9,14 +9,19 @@
 namespace partingest::simulation {
 namespace {
 
+Storage InADeltaTable() {
+  Storage storage = InMemory();
+  storage.sink = NewDeltaSink(std::make_shared<testing::MemoryStore>(), {.compact_after = 3});
+  storage.merges_by_day = true;
+  return storage;
+}
+
 TEST_P(SimulationTest, RandomStoriesOnDelta) {
-  const auto in_a_store = [] {
-    Storage storage = InMemory();
-    storage.sink = NewDeltaSink(std::make_shared<testing::MemoryStore>(), {.compact_after = 3});
-    storage.merges_by_day = true;
-    return storage;
-  };
-  ASSERT_OK(PlayStories(10, in_a_store, Marks::kKept));
+  ASSERT_OK(PlayStories(10, InADeltaTable, Marks::kKept));
+}
+
+TEST_P(SimulationTest, EverySettingCanChangeOnDelta) {
+  ExpectEveryChangeIsSafe(GetParam(), InADeltaTable);
 }
 
 }  // namespace

@@ -9,13 +9,22 @@
 namespace partingest::simulation {
 namespace {
 
+Storage InOneSchema() {
+  const auto schema = std::make_shared<testing::ScratchSchema>();
+  const std::shared_ptr<Sink> sink = schema->NewSink();
+  // The schema lasts as long as either.
+  const auto both = std::make_shared<std::pair<decltype(schema), decltype(sink)>>(schema, sink);
+  return {[schema] { return schema->NewLedger(); }, {both, sink.get()}};
+}
+
 TEST_P(SimulationTest, RandomStoriesOnPostgres) {
   if (testing::PostgresUrl().empty()) GTEST_SKIP() << "there is no PostgreSQL server";
-  const auto in_one_schema = [] {
-    const auto schema = std::make_shared<testing::ScratchSchema>();
-    return Storage{[schema] { return schema->NewLedger(); }, schema->NewSink()};
-  };
-  ASSERT_OK(PlayStories(60, in_one_schema, Marks::kKept));
+  ASSERT_OK(PlayStories(60, InOneSchema, Marks::kKept));
+}
+
+TEST(ChangedSettings, AreSafeOnPostgres) {
+  if (testing::PostgresUrl().empty()) GTEST_SKIP() << "there is no PostgreSQL server";
+  for (const Shape shape : kShapeOfEachMode) ExpectEveryChangeIsSafe(shape, InOneSchema);
 }
 
 }  // namespace

@@ -10,13 +10,20 @@
 namespace partingest::simulation {
 namespace {
 
+Storage InOneFile() {
+  const auto folder = std::make_shared<TempFolder>();
+  const std::shared_ptr<Sink> sink = NewSqliteSink(folder->path("db"));
+  // The folder lasts as long as either.
+  const auto both = std::make_shared<std::pair<decltype(folder), decltype(sink)>>(folder, sink);
+  return {[folder] { return NewSqliteLedger(folder->path("db")); }, {both, sink.get()}};
+}
+
 TEST_P(SimulationTest, RandomStoriesOnSqlite) {
-  const auto in_one_file = [] {
-    const auto folder = std::make_shared<TempFolder>();
-    return Storage{[folder] { return NewSqliteLedger(folder->path("db")); },
-                   NewSqliteSink(folder->path("db"))};
-  };
-  ASSERT_OK(PlayStories(30, in_one_file, Marks::kKept));
+  ASSERT_OK(PlayStories(30, InOneFile, Marks::kKept));
+}
+
+TEST(ChangedSettings, AreSafeOnSqlite) {
+  for (const Shape shape : kShapeOfEachMode) ExpectEveryChangeIsSafe(shape, InOneFile);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ class RandomStory {
  public:
   RandomStory(uint64_t seed, Shape shape, Storage storage, Marks marks)
       : random_(seed),
-        world_(shape, std::move(storage), marks, static_cast<Closing>(Below(4))),
+        world_(shape, std::move(storage), marks, static_cast<Closing>(Below(4)), seed % 3 != 0),
         fenced_(marks != Marks::kNone) {}
 
   absl::Status Play() {
@@ -34,13 +34,35 @@ class RandomStory {
 
   absl::Status PlayRound() {
     for (int changes = Below(4); changes > 0; --changes) Change(AnyKey());
+    if (Below(8) == 0) ChangeSettings();
     RunWorker();
+    if (Below(8) == 0) {
+      Note("a worker with a wrong layout");
+      PARTINGEST_RETURN_IF_ERROR(world_.TryHarmfulSettings());
+    }
     return world_.CheckTable();
+  }
+
+  absl::Status PlayRoundWithADayDenied() {
+    const std::string day = PartitionOf(AnyKey());
+    Note("deny " + day);
+    world_.Deny(day);
+    PARTINGEST_RETURN_IF_ERROR(PlayRound());
+    Note("catch up beside it");
+    PARTINGEST_RETURN_IF_ERROR(world_.CatchUpBesideDenial());
+    world_.Deny("");
+    return world_.CheckTable();
+  }
+
+  void ChangeSettings() {
+    const int which = Below(4);
+    Note(fmt::format("change setting {}", which));
+    world_.ChangeSettings(which);
   }
 
   absl::Status DeliverOnTime() {
     for (int round = 0; round < 6; ++round) {
-      PARTINGEST_RETURN_IF_ERROR(PlayRound());
+      PARTINGEST_RETURN_IF_ERROR(Below(8) == 0 ? PlayRoundWithADayDenied() : PlayRound());
       if (Below(4) == 0) {
         Note("catch up");
         PARTINGEST_RETURN_IF_ERROR(world_.CatchUp());
@@ -119,9 +141,10 @@ class RandomStory {
 
   void Change(const std::string& name) {
     if (producer_ == Producer::kDone) return;
-    if (Below(8) != 0) return Write(name);
-    world_.Delete(name);
-    Note("delete " + name);
+    const int kind = Below(8);
+    if (kind > 1) return Write(name);
+    kind == 0 ? world_.Delete(name) : world_.Touch(name);
+    Note((kind == 0 ? "delete " : "touch ") + name);
   }
 
   // New content, a correction, or some that the key has had before.
@@ -201,6 +224,7 @@ class RandomStory {
       world_.ExpireLeases();
     }
     for (int changes = Below(3); changes > 0; --changes) Change(AnyKey());
+    if (Below(8) == 0) ChangeSettings();
     RunWorker();
   }
 

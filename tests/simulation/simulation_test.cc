@@ -27,6 +27,8 @@ INSTANTIATE_TEST_SUITE_P(Shapes, SimulationTest,
 
 TEST_P(SimulationTest, RandomStories) { ASSERT_OK(PlayStories(1, InMemory, Marks::kKept)); }
 
+TEST_P(SimulationTest, EverySettingCanChange) { ExpectEveryChangeIsSafe(GetParam(), InMemory); }
+
 TEST_P(SimulationTest, RandomStoriesWithASinkThatHasCommitAlone) {
   ASSERT_OK(PlayStories(3, InMemory, Marks::kNone));
 }
@@ -179,7 +181,7 @@ TEST_P(SimulationTest, EveryCallOfARunCanGoWrong) {
 // be between its pages. Returns false once `index` is past the run's last call to the store.
 bool CloseAtOneCall(Shape shape, Closing closing, int index) {
   World world(shape, InMemory(), Marks::kKept, closing);
-  for (const std::string name : {"0", "1", "2"}) {
+  for (const std::string name : {"0", "1", "2", "3", "4"}) {
     world.Put("2026-08-02/" + name + ".json", {{{"e" + name, 1, "old"}}});
   }
   EXPECT_OK(world.Run());

@@ -108,10 +108,17 @@ class World::Worker {
   }
 
  private:
+  bool IsDenied(const testing::Call& call) const {
+    const std::string& day = world_.denied_;
+    return call.operation.starts_with("ObjectStore::") && !day.empty() && !call.subject.empty() &&
+           (call.subject.starts_with(day) || day.starts_with(call.subject));
+  }
+
   absl::Status Meet(const testing::Call& call) {
     const Fault fault = script_ && !crashed_ ? script_(call) : Fault::kNone;
     crashed_ = crashed_ || fault == Fault::kCrash;
     if (crashed_) return absl::InternalError("crashed");
+    if (IsDenied(call)) return absl::PermissionDeniedError("denied");
     if (fault == Fault::kInFlight && call.operation == "Sink::Commit" &&
         call.moment == testing::Call::kBefore) {
       sink_->DelayNextCommit();
@@ -125,7 +132,7 @@ class World::Worker {
   bool crashed_ = false;
 };
 
-World::World(Shape shape, Storage storage, Marks marks, Closing closing)
+World::World(Shape shape, Storage storage, Marks marks, Closing closing, bool store_seeks)
     : storage_(std::move(storage)),
       marks_(marks),
       closing_(closing),
@@ -134,13 +141,27 @@ World::World(Shape shape, Storage storage, Marks marks, Closing closing)
              .mode = shape.mode,
              .has_id = shape.has_id,
              .columns = options_.records.columns},
-      store_(std::make_shared<testing::MemoryStore>(testing::MemoryStoreOptions{.page_size = 2})),
+      store_(std::make_shared<testing::MemoryStore>(
+          testing::MemoryStoreOptions{.page_size = 2, .unordered = !store_seeks})),
       clock_(std::make_shared<testing::FakeClock>(kStart)),
       queue_(clock_, {.duplicates = true, .reversed = true}),
       model_(shape, storage_.merges_by_day) {}
 
 void World::Put(const std::string& key, const Content& content, absl::Duration skew) {
   model_.Write(store_->Put(key, content.Bytes(), clock_->Now() + skew), content);
+  Announce(key);
+}
+
+void World::Touch(const std::string& key) {
+  const auto found = model_.keys().find(key);
+  if (found == model_.keys().end() || found->second.deleted()) return;
+  clock_->Advance(absl::Seconds(1));
+  store_->Touch(key, clock_->Now());
+  model_.Write(store_->Stat(key).value(), found->second.contents.at(found->second.current));
+  Announce(key);
+}
+
+void World::Announce(const std::string& key) {
   queue_.Send(R"({"Records":[{"s3":{"bucket":{"name":"vendor"},"object":{"key":")" + key +
               R"("}}}]})");
   WriteManifests();
@@ -186,6 +207,43 @@ absl::Status World::Watch(const Script& script) {
                                       .queue = queue,
                                       .events_url = "s3://vendor/"})
       .status();
+}
+
+void World::Deny(const std::string& day) {
+  denied_ = day;
+  if (day.empty()) clock_->Advance(absl::Hours(24));
+}
+
+absl::Status World::CatchUpBesideDenial() {
+  const std::string other = denied_ == kFirstDay ? kLastDay : kFirstDay;
+  // With no byte that can be read anywhere, it is an outage.
+  const bool readable = std::ranges::any_of(model_.keys(), [&](const auto& entry) {
+    return entry.first.starts_with(other) && !entry.second.deleted() &&
+           store_->Stat(entry.first)->size > 0;
+  });
+  if (!readable) return absl::OkStatus();
+  clock_->Advance(absl::Hours(24));
+  PARTINGEST_RETURN_IF_ERROR(RunAndResend().status());
+  return model_.CheckUpToDate(other);
+}
+
+void World::ChangeSettings(int which) {
+  SourceOptions& source = options_.source;
+  if (which % 4 == 0) source.url += "s3://moved/";
+  if (which % 4 == 1) source.exclude.push_back(fmt::format("*.{}", source.exclude.size()));
+  if (which % 4 == 2) source.timezone = source.timezone == "UTC" ? "Europe/Berlin" : "UTC";
+  if (which % 4 == 3) options_.records.max_rejected += 0.001;
+}
+
+absl::Status World::TryHarmfulSettings() {
+  if (model_.Rows().empty() || marks_ != Marks::kKept) return absl::OkStatus();
+  const PipelineOptions good = options_;
+  options_.source.layout = "{YYYY}-{DD}-{MM}/";
+  options_.source.start = "2026-01-08";
+  const absl::Status status = Run().status();
+  options_ = good;
+  if (absl::IsFailedPrecondition(status)) return absl::OkStatus();
+  return absl::InternalError("a layout that moves loaded keys gave " + status.ToString());
 }
 
 void World::ExpireLeases() { clock_->Advance(options_.limits.lease + absl::Seconds(1)); }

@@ -58,13 +58,29 @@ using Script = std::function<Fault(const testing::Call&)>;
 class World {
  public:
   World(Shape shape, Storage storage, Marks marks = Marks::kKept,
-        Closing closing = Closing::kByClock);
+        Closing closing = Closing::kByClock, bool store_seeks = true);
 
   // The producer writes an object, and the queue gets its event. Its clock is off by `skew`.
   void Put(const std::string& key, const Content& content, absl::Duration skew = {});
 
   // The producer deletes an object, if it is there. No event tells of it.
   void Delete(const std::string& key);
+
+  // The object, if it is there, gets a new version and time but keeps its bytes.
+  void Touch(const std::string& key);
+
+  // The store refuses to read this day, or to list any prefix but the root that has a part of it.
+  // An empty `day` ends that, and the time for which a fault is left alone.
+  void Deny(const std::string& day);
+
+  // Makes an undisturbed run while a day is denied, after which the other day must be up to date.
+  absl::Status CatchUpBesideDenial();
+
+  // Later workers have other settings, which give every key the partition and rows that it had.
+  void ChangeSettings(int which);
+
+  // A worker whose layout swaps month and day must be refused, if the table has rows.
+  absl::Status TryHarmfulSettings();
 
   // A new worker makes a routine run, or ingests `keys` if there are any.
   absl::StatusOr<Report> Run(const Script& script = nullptr,
@@ -115,6 +131,7 @@ class World {
   class Worker;
 
   absl::Status Land(const Change& change);
+  void Announce(const std::string& key);
   void WriteManifests();
   absl::StatusOr<Report> RunAndResend();
   absl::Status CheckQueue() const;
@@ -130,6 +147,7 @@ class World {
   testing::MemoryQueue queue_;
   Model model_;
   std::vector<testing::StoredChange> in_flight_;
+  std::string denied_;
   bool closed_ = false;
   bool finished_ = false;
 };

@@ -44,6 +44,8 @@ class MemoryStore final : public ObjectStore {
   void Remove(std::string_view key);
   void Archive(std::string_view key);
   void Restore(std::string_view key);
+  // Gives the same bytes a new version, as `touch` does to a file.
+  void Touch(std::string_view key, absl::Time modified);
 
   absl::StatusOr<ListPage> List(const ListRequest& request) override;
   bool ListsInOrder() const override { return !options_.unordered; }

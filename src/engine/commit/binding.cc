@@ -15,10 +15,6 @@ namespace {
 // another order than they committed; any other partition is checked before its next commit.
 constexpr size_t kLatestCommitsChecked = 16;
 
-constexpr std::string_view kResetAdvice =
-    "run `partingest reset --force` (Pipeline::Reset) and the next run reads everything again, "
-    "adding no duplicates";
-
 // What the pipeline's settings would bind, on top of the columns that are bound already.
 BindingNote Wanted(const PipelineSpec& spec, const BindingNote& bound) {
   BindingNote wanted{.table = spec.table.name,
@@ -37,9 +33,8 @@ absl::Status CheckSettings(const BindingNote& bound, const BindingNote& wanted) 
   const auto changed = [&](std::string_view setting, std::string_view was, std::string_view is,
                            std::string_view gentler = "") {
     return absl::FailedPreconditionError(fmt::format(
-        R"({} is "{}", but the table "{}" was loaded with "{}". Change it back; or {}drop the table )"
-        R"(or name a new one in sink.table (or sink.url), then {})",
-        setting, is, bound.table, was, gentler, kResetAdvice));
+        R"({} is "{}", but the table "{}" was loaded with "{}". Change it back; or {}{} {})",
+        setting, is, bound.table, was, gentler, kNewTableAdvice, kResetAdvice));
   };
   if (bound.id != wanted.id) {
     return changed("records.id", fmt::to_string(fmt::join(bound.id, ", ")),
@@ -73,14 +68,6 @@ absl::StatusOr<std::string> OpenBoundTable(const RunContext& context, const Sink
       identity.ok() ? "is another one" : "is missing", kResetAdvice));
 }
 
-absl::StatusOr<bool> MayHaveLoadedRows(const RunContext& context, const BindingNote& bound) {
-  if (bound.had_rows) return true;
-  PARTINGEST_ASSIGN_OR_RETURN(const auto partitions, context.view().Partitions({}));
-  return std::ranges::any_of(partitions, [](const PartitionFacts& partition) {
-    return partition.summary.had_rows || partition.record.pending_commit != 0;
-  });
-}
-
 absl::Status CheckLatestCommits(const RunContext& context, const SinkCalls& sink) {
   PARTINGEST_ASSIGN_OR_RETURN(
       const auto latest,
@@ -93,6 +80,25 @@ absl::Status CheckLatestCommits(const RunContext& context, const SinkCalls& sink
 }
 
 }  // namespace
+
+std::vector<std::string> RetiredColumns(const PipelineSpec& spec, const BindingNote& bound) {
+  const BindingNote declared = Wanted(spec, {});
+  std::vector<std::string> retired;
+  for (const auto& [name, type] : bound.columns) {
+    if (!declared.columns.contains(name)) retired.push_back(name);
+  }
+  return retired;
+}
+
+absl::StatusOr<bool> MayHaveLoadedRows(const RunContext& context, const BindingNote& bound) {
+  if (bound.had_rows) return true;
+  bool loaded = false;
+  PARTINGEST_RETURN_IF_ERROR(context.view().ForEachPartition({}, [&](const PartitionFacts& facts) {
+    loaded = loaded || facts.summary.had_rows || facts.record.pending_commit != 0;
+    return absl::OkStatus();
+  }));
+  return loaded;
+}
 
 absl::StatusOr<bool> BindTable(const RunContext& context, const SinkCalls& sink) {
   while (true) {
@@ -135,8 +141,25 @@ absl::Status RebindTable(const RunContext& context, const SinkCalls& sink) {
   // Those rows would come again under other ids or partitions.
   if (keeps_rows) PARTINGEST_RETURN_IF_ERROR(CheckSettings(bound, Wanted(context.spec(), bound)));
 
+  PARTINGEST_ASSIGN_OR_RETURN(const Note terms, context.view().ReadNote<TermsNote>());
+  BindingNote kept{.had_rows = keeps_rows};
+  for (const std::string& name :
+       keeps_rows ? RetiredColumns(context.spec(), bound) : std::vector<std::string>()) {
+    kept.columns[name] = bound.columns.at(name);
+  }
+  if (!kept.columns.empty()) {
+    context.log().Write(
+        LogEvent::kWarning, "columns_will_be_blanked",
+        {{"columns", fmt::to_string(fmt::join(RetiredColumns(context.spec(), bound), ", "))}});
+  }
+
   PARTINGEST_RETURN_IF_ERROR(context.ledger().Forget(context.options().name));
-  Note<BindingNote> fresh{.document = Wanted(context.spec(), {.had_rows = keeps_rows})};
+  if (keeps_rows && !terms.stored.empty()) {
+    Note<TermsNote> same{.document = terms.document};
+    same.document.table_ahead = true;
+    PARTINGEST_RETURN_IF_ERROR(context.view().WriteNote(same).status());
+  }
+  Note<BindingNote> fresh{.document = Wanted(context.spec(), kept)};
   fresh.document.identity = identity;
   return context.view().WriteNote(fresh).status();
 }

@@ -26,7 +26,8 @@ absl::StatusOr<std::string> PartitionOfFailure(const RunContext& context, const 
                               context.view().Partitions({.unfinished = true}));
   for (const PartitionFacts& facts : unfinished) {
     const std::string& label = facts.record.label;
-    if (label == key && !facts.summary.refusal.empty()) return label;
+    if (label == key && (!facts.summary.refusal.empty() || facts.summary.falls_short()))
+      return label;
     ManifestState manifest = facts.summary.manifest;
     if (label == key ? manifest.DismissAll() : manifest.Dismiss(key)) return label;
     if (facts.summary.failed == 0) continue;
@@ -59,6 +60,7 @@ absl::Status DismissFailure(RunContext& context, const SinkCalls& sink, const st
     summary.Count(*failed, 1);
     dismissed.push_back(*std::move(failed));
   } else if (key == partition) {
+    summary.shortfall_dismissed |= writer->facts().summary.falls_short();
     summary.refusal.clear();
     summary.manifest.DismissAll();
   }

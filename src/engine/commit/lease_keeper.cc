@@ -4,6 +4,13 @@
 #include <utility>
 
 namespace partingest {
+namespace {
+
+constexpr int kLooksInATerm = 4;
+// A sink can work long without a sign of life, as on one large statement. After this it has hung.
+constexpr int kQuietTerms = 2;
+
+}  // namespace
 
 LeaseKeeper::LeaseKeeper(RunContext& context, std::function<bool()> busy)
     : context_(context), busy_(std::move(busy)) {
@@ -39,9 +46,11 @@ void LeaseKeeper::KeepRenewing(const std::stop_token& stop) {
   // Paced by real time: a fake clock's sleep returns at once and moves its time.
   const std::shared_ptr<Clock> pace = NewSystemClock();
   int64_t activity = -1;
-  while (pace->SleepFor(term / 4, stop)) {
+  int idle_looks = 0;
+  while (pace->SleepFor(term / kLooksInATerm, stop)) {
     const int64_t before = std::exchange(activity, context_.log().activity());
-    if (activity == before && !busy_()) continue;
+    idle_looks = activity == before ? idle_looks + 1 : 0;
+    if (idle_looks > (busy_() ? kQuietTerms * kLooksInATerm : 0)) continue;
     std::unique_lock lock(mutex_);
     const std::list<Lease> held = held_;
     lock.unlock();

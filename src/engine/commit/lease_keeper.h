@@ -16,7 +16,7 @@ namespace partingest {
 // Takes a run's leases and renews them for as long as the run gets on. Thread-safe.
 class LeaseKeeper {
  public:
-  // `busy` says that the run is at work although its context shows no activity.
+  // `busy` says that a commit is under way, which may show no activity for a while.
   LeaseKeeper(RunContext& context, std::function<bool()> busy);
 
   // kAlreadyExists if another worker holds the partition.

@@ -40,8 +40,10 @@ PartitionWriter::PartitionWriter(Session& session, Lease lease)
       spec_(session.context.spec()),
       ledger_(session.context.ledger()),
       lease_(std::move(lease)),
-      batches_(spec_.table, spec_.memory.reload,
-               [this] { return session_.context.control().CheckStop(); }) {}
+      batches_(spec_.table, spec_.memory.reload, [this] {
+        session_.context.log().Pulse();
+        return session_.context.control().CheckStop();
+      }) {}
 
 PartitionWriter::~PartitionWriter() {
   Discard().IgnoreError();  // The next lease resolves what this leaves.
@@ -55,6 +57,14 @@ absl::Status PartitionWriter::Refresh() {
     summary.scope = spec_.scope;
     summary.closed = summary.had_closed = false;
   }
+  // It had closed empty, in a stretch too long to record each period.
+  if (facts_.record.summary.empty() && session_.schedule.scope == spec_.scope &&
+      session_.schedule.Listed(lease_.partition)) {
+    facts_.summary.had_closed = true;
+  }
+  // Beyond the start and the end nothing is owed.
+  const bool owed = spec_.bounds.Holds({.label = lease_.partition});
+  facts_.summary.min_objects = owed ? spec_.options.source.min_objects : 0;
   if (spec_.options.source.manifest.empty()) facts_.summary.manifest = {};
   return absl::OkStatus();
 }

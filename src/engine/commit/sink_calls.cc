@@ -1,7 +1,6 @@
 #include "engine/commit/sink_calls.h"
 
-#include <exception>
-
+#include "base/guarded.h"
 #include "base/status.h"
 #include "base/stop.h"
 
@@ -9,9 +8,15 @@ namespace partingest {
 
 SinkCalls::SinkCalls(const SharedSink& shared, const PipelineSpec& spec, RunLog& log,
                      std::stop_token stop)
-    : shared_(shared), source_(spec.options.name), table_(spec.table) {
+    : shared_(shared), log_(log), source_(spec.options.name), table_(spec.table) {
   table_.stop = std::move(stop);
   table_.log = [&log](LogEvent event) {
+    log.Pulse();
+    if (event.level >= LogEvent::kWarning) {
+      std::string text = "the sink reports " + event.name;
+      for (const auto& [name, value] : event.fields) text.append(", ").append(name + ": ") += value;
+      log.Count({.warnings = {text}, .sink_warnings = 1});
+    }
     log.Write(event.level, event.name, std::move(event.fields));
   };
 }
@@ -19,12 +24,14 @@ SinkCalls::SinkCalls(const SharedSink& shared, const PipelineSpec& spec, RunLog&
 template <typename Work>
 auto SinkCalls::Call(Work work) const -> decltype(work(std::declval<Sink&>())) {
   const std::scoped_lock lock(shared_.mutex_);
-  try {
-    return work(*shared_.sink_);
-  } catch (const std::exception& error) {
-    // A host's own sink, on a thread where the host could not catch this.
-    return absl::InternalError(std::string("the sink threw: ") + error.what());
-  }
+  log_.Pulse();
+  return Guarded("the sink", [&] { return work(*shared_.sink_); });
+}
+
+SinkTraits SinkCalls::traits() const {
+  return Guarded("the sink",
+                 [&] { return absl::StatusOr<SinkTraits>(shared_.sink_->DeclaredTraits()); })
+      .value_or(SinkTraits());
 }
 
 absl::StatusOr<std::string> SinkCalls::Open(bool create) const {
@@ -55,7 +62,14 @@ absl::Status SinkCalls::Commit(std::string_view partition, int64_t commit,
 
 absl::Status SinkCalls::Read(const RowQuery& query,
                              absl::FunctionRef<absl::Status(const Row&)> visit) const {
-  return Call([&](Sink& sink) { return sink.Read(table_, query, visit); });
+  bool any = false;
+  const absl::Status read = Call([&](Sink& sink) {
+    return sink.Read(table_, query, [&](const Row& row) {
+      any = true;
+      return visit(row);
+    });
+  });
+  return absl::IsNotFound(read) && !any ? absl::OkStatus() : read;
 }
 
 }  // namespace partingest

@@ -34,7 +34,7 @@ class SinkCalls {
   // The references outlive it.
   SinkCalls(const SharedSink& shared, const PipelineSpec& spec, RunLog& log, std::stop_token stop);
 
-  SinkTraits traits() const { return shared_.sink_->DeclaredTraits(); }
+  SinkTraits traits() const;
 
   // As in Sink, for this pipeline's table and source.
   absl::StatusOr<std::string> Open(bool create) const;
@@ -43,6 +43,7 @@ class SinkCalls {
   // kCancelled, without calling the sink, once the run is to stop.
   absl::Status Commit(std::string_view partition, int64_t commit,
                       std::span<const ChangedObject> objects, const BatchSource& batches) const;
+  // A table that is missing has no rows.
   absl::Status Read(const RowQuery& query, absl::FunctionRef<absl::Status(const Row&)> visit) const;
 
  private:
@@ -50,6 +51,7 @@ class SinkCalls {
   auto Call(Work work) const -> decltype(work(std::declval<Sink&>()));
 
   const SharedSink& shared_;
+  RunLog& log_;
   const std::string& source_;
   TableSpec table_;
 };

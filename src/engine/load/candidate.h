@@ -26,6 +26,14 @@ struct Candidate {
     return known && known->version == object.version && known->state == ObjectState::kDismissed;
   }
 
+  bool counts_as_known() const { return known && known->state != ObjectState::kDismissed; }
+  // Whether the table can have rows from this key.
+  bool may_have_rows() const {
+    if (!known) return false;
+    if (known->state == ObjectState::kLoaded) return known->records > known->rejects;
+    return known->digest != 0 || known->rank_time != absl::UnixEpoch();
+  }
+
   ObjectInfo object;
   std::optional<ObjectRecord> known;
   Verdict verdict = kNew;

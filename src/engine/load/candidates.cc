@@ -28,11 +28,12 @@ Candidate::Verdict VerdictOn(const Candidate& candidate, Reprocess reprocess, ui
 }
 
 // Never below the key's previous one, so that a correction outranks what it corrects whatever its
-// modified time; and frozen while the version stays.
-absl::Time RankTime(const Candidate& candidate, absl::Time modified) {
+// modified time; and frozen while the version or the bytes stay.
+absl::Time RankTime(const Candidate& candidate, absl::Time modified, uint64_t digest) {
   if (!candidate.known) return modified;
   const ObjectRecord& known = *candidate.known;
-  if (known.state == ObjectState::kLoaded && known.version == candidate.object.version) {
+  if (known.digest == digest ||
+      (known.state == ObjectState::kLoaded && known.version == candidate.object.version)) {
     return known.rank_time;
   }
   return std::max(modified, known.rank_time);
@@ -56,7 +57,22 @@ absl::StatusOr<std::vector<Candidate>> Judge(const RunContext& context, const Pa
     candidates[i].known = std::move(known[i]);
     candidates[i].verdict = VerdictOn(candidates[i], reprocess, spec.settings);
   }
+  // A name that an earlier setting admitted stays data, or its changes would be missed.
+  std::erase_if(candidates, [&](const Candidate& candidate) {
+    return !candidate.known && spec.filter.IsUnfinishedUpload(candidate.object.key);
+  });
   return candidates;
+}
+
+void RefuseIfUseless(const Candidate& candidate, ReadResult& result) {
+  const DecodeCounts& counts = result.counts;
+  if (result.outcome != ReadResult::kAccepted || counts.rejects == 0 ||
+      counts.rejects < counts.records || !candidate.may_have_rows()) {
+    return;
+  }
+  result = {.outcome = ReadResult::kBadContent,
+            .reason = "it has no usable record, so the rows of its earlier version stay; " +
+                      result.first_reject};
 }
 
 ObjectRecord RecordOf(const RunContext& context, const Candidate& candidate,
@@ -69,14 +85,20 @@ ObjectRecord RecordOf(const RunContext& context, const Candidate& candidate,
                       .late = candidate.known ? candidate.known->late : had_closed,
                       .settings = context.spec().settings};
   if (result.outcome == ReadResult::kAccepted) {
-    record.rank_time = RankTime(candidate, record.modified);
+    record.rank_time = RankTime(candidate, record.modified, result.digest);
+    record.digest = result.digest;
+    record.loaded_at = absl::FromUnixMicros(absl::ToUnixMicros(context.began()));
     record.records = result.counts.records;
     record.rejects = result.counts.rejects;
     record.misplaced = result.misplaced;
     return record;
   }
   // A version that gave no rows leaves the ranking as it was.
-  if (candidate.known) record.rank_time = candidate.known->rank_time;
+  if (candidate.known) {
+    record.rank_time = candidate.known->rank_time;
+    record.digest = candidate.known->digest;
+    record.loaded_at = candidate.known->loaded_at;
+  }
   record.reason = result.reason;
   if (candidate.dismissed()) {
     record.state = ObjectState::kDismissed;
@@ -88,6 +110,19 @@ ObjectRecord RecordOf(const RunContext& context, const Candidate& candidate,
   return record;
 }
 
+int64_t VanishedOf(const RunContext& context, const Partition& partition, int64_t lacking) {
+  if (context.Expired(partition)) return 0;
+  return std::max<int64_t>(lacking, 0);
+}
+
+bool ClosedTooSoon(const RunContext& context, const Partition& partition,
+                   const PartitionSummary& summary) {
+  const SourceOptions& source = context.options().source;
+  const bool by_clock =
+      (source.marker.empty() && source.manifest.empty()) || summary.all_objects() == 0;
+  return summary.closed && by_clock && summary.listed_at < partition.end + source.lateness;
+}
+
 uint64_t AddToSet(uint64_t set, const ObjectInfo& object) {
   return set + Fingerprint().Add(object.key).Add(object.version).value();
 }
@@ -96,6 +131,7 @@ void Survey::Add(const Candidate& candidate) {
   const auto size = static_cast<int64_t>(candidate.object.size);
   done += candidate.verdict == Candidate::kDone ? 1 : 0;
   still_failed += candidate.verdict == Candidate::kStillFailed ? 1 : 0;
+  known += candidate.counts_as_known() ? 1 : 0;
   missing += candidate.missing() ? 1 : 0;
   if (candidate.wanted()) {
     ++wanted;

@@ -56,6 +56,7 @@ class IncrementalPass final : public Pass {
       if (candidate.verdict != Candidate::kChanged || candidate.known->version.empty()) continue;
       doubted.push_back(*candidate.known);
       doubted.back().version.clear();
+      doubted.back().digest = 0;
     }
     if (doubted.empty()) return absl::OkStatus();
     summary_.closed = false;

@@ -9,6 +9,7 @@
 #include "base/fingerprint.h"
 #include "engine/load/manifest_comparison.h"
 #include "fmt/format.h"
+#include "model/layout/ignored_keys.h"
 
 namespace partingest {
 namespace {
@@ -23,19 +24,16 @@ struct FoundManifests {
 // The folders in which the layout ends. Only wildcards that no prefix expands cost a request.
 absl::StatusOr<std::set<std::string>> LayoutFolders(RunContext& context,
                                                     const Partition& partition) {
-  const Layout& layout = context.spec().layout;
-  ptrdiff_t depth = 0;
-  for (const std::string& piece : layout.Pattern(partition))
-    depth += std::ranges::count(piece, '/');
-  PARTINGEST_ASSIGN_OR_RETURN(std::vector<std::string> prefixes,
-                              layout.NeedsFullScan()
-                                  ? context.source().prefixes().AllPrefixes()
-                                  : context.source().prefixes().PrefixesOf(partition));
+  PARTINGEST_ASSIGN_OR_RETURN(Prefixes found, context.source().prefixes().PrefixesOf(partition));
+  PARTINGEST_RETURN_IF_ERROR(found.fault);
+  std::vector<std::string>& prefixes = found.list;
+  const PipelineSpec& spec = context.spec();
   std::set<std::string> folders;
   while (!prefixes.empty()) {
     ListRequest request{.prefix = std::move(prefixes.back()), .delimited = true};
     prefixes.pop_back();
-    if (std::ranges::count(request.prefix, '/') >= depth) {
+    if (HasHiddenSegment(spec.layout.policy(), request.prefix)) continue;
+    if (spec.layout.Match(request.prefix + spec.options.source.manifest)) {
       folders.insert(request.prefix);
       continue;
     }
@@ -61,7 +59,7 @@ absl::StatusOr<FoundManifests> FindManifests(RunContext& context, const Partitio
       folders.insert(manifest.key.substr(0, manifest.key.size() - name.size()));
     }
     // A scan expands no wildcard, and so knows only the folders that have keys.
-    found.lacking = spec.layout.Pattern(task.partition).size() > 1;
+    found.lacking = true;
   } else {
     PARTINGEST_ASSIGN_OR_RETURN(folders, LayoutFolders(context, task.partition));
   }
@@ -140,7 +138,7 @@ absl::StatusOr<bool> CheckManifests(Session& session, PartitionWriter& writer,
   if (found.manifests.empty()) {
     // A failure stands even after its manifest is gone, until a person accepts that.
     const bool dismissed = !summary.manifest.dismissed.empty();
-    const bool has_data = summary.objects + summary.failed + summary.dismissed > 0;
+    const bool has_data = summary.all_objects() > 0;
     closes = overdue && (dismissed || !has_data) && summary.manifest.mismatches.empty();
   } else {
     PARTINGEST_ASSIGN_OR_RETURN(

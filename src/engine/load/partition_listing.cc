@@ -6,55 +6,6 @@
 #include "base/fingerprint.h"
 
 namespace partingest {
-namespace {
-
-// Passes on the data objects of one partition, and tallies the other keys of its listing.
-class Sifter {
- public:
-  Sifter(RunContext& context, const Partition& partition, PageVisitor visit)
-      : context_(context),
-        spec_(context.spec()),
-        partition_(partition),
-        visit_(visit),
-        result_{.began = context.clock().Now()} {}
-
-  absl::StatusOr<std::vector<std::string>> Prefixes() const {
-    return spec_.layout.NeedsFullScan() ? context_.source().prefixes().AllPrefixes()
-                                        : context_.source().prefixes().PrefixesOf(partition_);
-  }
-
-  absl::Status Sift(std::vector<ObjectInfo>& objects) {
-    std::erase_if(objects, [&](const ObjectInfo& object) {
-      const KeyClass found = spec_.filter.Classify(object.key);
-      if (found.match && found.match->partition != partition_) return true;
-      if (!spec_.options.source.marker.empty()) markers_.Add(object, found);
-      if (found.kind != KeyKind::kData && found.kind != KeyKind::kStray) ++result_.ignored;
-      return found.kind != KeyKind::kData;
-    });
-    return objects.empty() ? absl::OkStatus() : visit_(objects);
-  }
-
-  const ListingResult& Unfinished() const { return result_; }
-
-  ListingResult Finish(const std::vector<std::string>& prefixes, bool whole) {
-    result_.whole = whole;
-    result_.checked_at = context_.began();
-    result_.markers = markers_.value();
-    result_.every_prefix_marked = std::ranges::all_of(
-        prefixes, [&](const std::string& prefix) { return markers_.HasMarkerUnder(prefix); });
-    return result_;
-  }
-
- private:
-  RunContext& context_;
-  const PipelineSpec& spec_;
-  const Partition& partition_;
-  const PageVisitor visit_;
-  MarkerTally markers_;
-  ListingResult result_;
-};
-
-}  // namespace
 
 void MarkerTally::Add(const ObjectInfo& object, const KeyClass& found) {
   if (!found.match) return;
@@ -68,9 +19,11 @@ void MarkerTally::Add(const ObjectInfo& object, const KeyClass& found) {
   }
 }
 
-bool MarkerTally::HasMarkerUnder(const std::string& prefix) const {
-  const auto next = with_marker_.lower_bound(prefix);
-  return next != with_marker_.end() && next->starts_with(prefix);
+bool MarkerTally::HasMarkerUnderEach(const std::vector<std::string>& prefixes) const {
+  return std::ranges::all_of(prefixes, [this](const std::string& prefix) {
+    const auto next = with_marker_.lower_bound(prefix);
+    return next != with_marker_.end() && next->starts_with(prefix);
+  });
 }
 
 uint64_t MarkerTally::value() const {
@@ -78,43 +31,31 @@ uint64_t MarkerTally::value() const {
   return all ? versions_ | 1 : 0;
 }
 
-absl::StatusOr<ListingResult> ListSlice(RunContext& context, const Partition& partition,
-                                        ListingCursor& cursor, int64_t request_limit,
-                                        PageVisitor visit) {
-  const bool from_start = cursor == ListingCursor();
-  Sifter sifter(context, partition, visit);
-  PARTINGEST_ASSIGN_OR_RETURN(const std::vector<std::string> prefixes, sifter.Prefixes());
-  bool progressed = false;
-  for (auto prefix = std::ranges::lower_bound(prefixes, cursor.prefix); prefix != prefixes.end();
-       ++prefix) {
-    if (*prefix != cursor.prefix) cursor = {.prefix = *prefix};
-    ListRequest request{.prefix = *prefix, .start_after = cursor.after, .page = cursor.page};
-    do {
-      if (progressed && context.source().requests().lists >= request_limit)
-        return sifter.Unfinished();
-      PARTINGEST_ASSIGN_OR_RETURN(ListPage page, context.source().store().List(request));
-      request.page = std::move(page.next_page);
-      // A key can be resumed from days later; a token may not last that long.
-      if (!context.source().store().ListsInOrder()) {
-        cursor.page = request.page;
-      } else if (!page.objects.empty()) {
-        cursor.after = page.objects.back().key;
-      }
-      progressed = progressed || !page.objects.empty() || request.page.empty();
-      PARTINGEST_RETURN_IF_ERROR(sifter.Sift(page.objects));
-    } while (!request.page.empty());
-  }
-  cursor = {};
-  return sifter.Finish(prefixes, /*whole=*/from_start);
-}
-
 absl::StatusOr<ListingResult> ListPartition(RunContext& context, const Partition& partition,
                                             PageVisitor visit) {
-  Sifter sifter(context, partition, visit);
-  PARTINGEST_ASSIGN_OR_RETURN(const std::vector<std::string> prefixes, sifter.Prefixes());
-  PARTINGEST_RETURN_IF_ERROR(context.source().lister().List(
-      prefixes, [&](auto& objects) { return sifter.Sift(objects); }));
-  return sifter.Finish(prefixes, /*whole=*/true);
+  const PipelineSpec& spec = context.spec();
+  ListingResult result{.began = context.clock().Now()};
+  MarkerTally markers;
+  const auto sift = [&](std::vector<ObjectInfo>& objects) {
+    std::erase_if(objects, [&](const ObjectInfo& object) {
+      const KeyClass found = spec.filter.Classify(object.key);
+      if (found.match && found.match->partition != partition) return true;
+      if (!spec.options.source.marker.empty()) markers.Add(object, found);
+      if (found.kind != KeyKind::kData && found.kind != KeyKind::kStray) ++result.ignored;
+      return found.kind != KeyKind::kData;
+    });
+    return objects.empty() ? absl::OkStatus() : visit(objects);
+  };
+  PARTINGEST_ASSIGN_OR_RETURN(const Prefixes prefixes,
+                              context.source().prefixes().PrefixesOf(partition));
+  result.fault = context.source().lister().List(prefixes.list, sift);
+  if (!IsLocalFault(result.fault)) PARTINGEST_RETURN_IF_ERROR(result.fault);
+  result.fault.Update(prefixes.fault);
+  result.all_else = true;
+  result.whole = result.fault.ok();
+  result.markers = markers.value();
+  result.every_prefix_marked = markers.HasMarkerUnderEach(prefixes.list);
+  return result;
 }
 
 }  // namespace partingest

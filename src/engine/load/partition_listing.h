@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <set>
 #include <string>
 
@@ -14,8 +13,8 @@ namespace partingest {
 struct ListingResult {
   // It gave every object of the partition. Only such a listing closes one.
   bool whole = false;
-  // Set if it ended a look at the whole partition, perhaps spread over runs: when that began.
-  std::optional<absl::Time> checked_at;
+  // It is not whole, but came upon a manifest.
+  bool met_manifest = false;
   // By the real clock.
   absl::Time began;
   // MarkerTally::value.
@@ -24,6 +23,10 @@ struct ListingResult {
   bool every_prefix_marked = false;
   // Keys that are no data, manifests included: at zero, a whole listing saw no manifest.
   int64_t ignored = 0;
+  // Why a part of the partition could not be listed, while the rest was. It is then not whole.
+  absl::Status fault;
+  // But for that fault, it would be whole.
+  bool all_else = false;
 };
 
 // Streams a partition's data objects, or some of them. Each call lists anew.
@@ -34,7 +37,7 @@ class MarkerTally {
  public:
   void Add(const ObjectInfo& object, const KeyClass& found);
 
-  bool HasMarkerUnder(const std::string& prefix) const;
+  bool HasMarkerUnderEach(const std::vector<std::string>& prefixes) const;
 
   // Zero if not, or if there is no marker; otherwise a fingerprint of the markers' versions.
   uint64_t value() const;
@@ -44,23 +47,6 @@ class MarkerTally {
   std::set<std::string, std::less<>> with_marker_;
   uint64_t versions_ = 0;
 };
-
-// A place in a partition's listing. All empty: its start.
-struct ListingCursor {
-  std::string prefix;
-  // The last key listed, or with an unordered store the next page's token.
-  std::string after;
-  std::string page;
-
-  friend bool operator==(const ListingCursor&, const ListingCursor&) = default;
-};
-
-// Lists a partition from `cursor` until its end, or until the run has made `request_limit` list
-// requests, though never less than one page. Leaves `cursor` where to go on, or empty at the end,
-// which `checked_at` tells too.
-absl::StatusOr<ListingResult> ListSlice(RunContext& context, const Partition& partition,
-                                        ListingCursor& cursor, int64_t request_limit,
-                                        PageVisitor visit);
 
 absl::StatusOr<ListingResult> ListPartition(RunContext& context, const Partition& partition,
                                             PageVisitor visit);

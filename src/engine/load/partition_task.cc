@@ -19,21 +19,23 @@ Listing LiveListing(RunContext& context, const Partition& partition) {
   return [&](PageVisitor visit) { return ListPartition(context, partition, visit); };
 }
 
-absl::StatusOr<bool> RunPasses(Session& session, PartitionWriter& writer, const PartitionTask& task,
-                               int64_t order) {
+absl::StatusOr<TaskOutcome> RunPasses(Session& session, PartitionWriter& writer,
+                                      const PartitionTask& task, int64_t order) {
   RunContext& context = session.context;
   std::optional<Sharing::Turn> turn;
   if (task.sharing != nullptr) {
-    PARTINGEST_ASSIGN_OR_RETURN(turn, task.sharing->Begin(task.partition, writer.facts()));
+    PARTINGEST_ASSIGN_OR_RETURN(
+        turn, task.sharing->Begin(writer.facts(), task.scanned_at_revision.has_value()));
   }
   const bool rebuilds = context.spec().table.mode == Mode::kReplace;
   const Listing live = LiveListing(context, task.partition);
   Reprocess reprocess = turn ? turn->reprocess : context.reprocess();
-  Report done{.partitions_listed = 1};
+  if (task.confirms) reprocess = Reprocess::kNone;
+  Report done{.partitions_listed = task.confirms ? 0 : 1};
   Report standing;
   const absl::Cleanup count = [&] {
     context.log().Count(done);
-    context.log().Count(standing);
+    if (!task.confirms) context.log().Count(standing);
   };
   for (int number = 1;; ++number) {
     const bool stale = task.scanned_at_revision &&
@@ -45,7 +47,8 @@ absl::StatusOr<bool> RunPasses(Session& session, PartitionWriter& writer, const 
                             .order = order,
                             .reprocess = reprocess,
                             .last = number == kMostPasses,
-                            .stamp = turn ? &turn->stamp : nullptr};
+                            .stamp = turn ? &turn->stamp : nullptr,
+                            .backs_off = task.backs_off};
     const std::unique_ptr<Pass> pass = rebuilds ? NewRebuildPass(setup) : NewIncrementalPass(setup);
     const absl::Status status = pass->Run();
     // What an earlier pass loaded was not skipped.
@@ -58,7 +61,7 @@ absl::StatusOr<bool> RunPasses(Session& session, PartitionWriter& writer, const 
       context.clock().SleepFor(kCommitRetryDelay * (1 << number), context.control().stop());
       continue;
     }
-    if (context.control().capped()) return false;
+    if (context.control().capped()) return TaskOutcome::kCapped;
     bool confirm = pass->saw_markers();
     if (pass->ending()) {
       PARTINGEST_ASSIGN_OR_RETURN(const bool saw_manifests,
@@ -67,17 +70,26 @@ absl::StatusOr<bool> RunPasses(Session& session, PartitionWriter& writer, const 
     }
     // Where a listing is a scan of all history, the next run's serves to confirm.
     confirm = confirm && !context.spec().layout.NeedsFullScan();
-    if (setup.last || !(pass->moved() || confirm)) return true;
+    if (setup.last || !(pass->moved() || confirm)) return TaskOutcome::kFinished;
+    if (!pass->moved() && task.confirms_later) return TaskOutcome::kUnconfirmed;
     if (!rebuilds || !pass->moved()) reprocess = Reprocess::kNone;
   }
 }
 
-// Whether a scan saw other manifests than those that the partition was last compared with.
-absl::StatusOr<bool> ManifestsChanged(const RunContext& context, const PartitionTask& task) {
-  if (!task.manifests || task.manifests->empty()) return false;
+// Whether a survey of a closed partition shows anything to read or to record.
+absl::StatusOr<bool> HasChanged(const RunContext& context, const PartitionTask& task,
+                                const Survey& survey) {
+  if (survey.wanted > 0) return true;
   PARTINGEST_ASSIGN_OR_RETURN(const PartitionFacts facts,
                               context.view().Partition(task.partition.label));
-  return facts.summary.manifest.versions != VersionsOfManifests(*task.manifests);
+  const PartitionSummary& summary = facts.summary;
+  if (task.manifests && !task.manifests->empty() &&
+      summary.manifest.versions != VersionsOfManifests(*task.manifests)) {
+    return true;
+  }
+  return survey.whole &&
+         summary.vanished !=
+             VanishedOf(context, task.partition, summary.objects + summary.failed - survey.known);
 }
 
 absl::StatusOr<TaskOutcome> LeaseAndLoad(Session& session, const PartitionTask& task,
@@ -90,14 +102,14 @@ absl::StatusOr<TaskOutcome> LeaseAndLoad(Session& session, const PartitionTask& 
   if (task.sharing != nullptr && task.sharing->Done(task.partition, writer.facts())) {
     return TaskOutcome::kDoneElsewhere;
   }
-  const absl::StatusOr<bool> finished = RunPasses(session, writer, task, order);
+  const absl::StatusOr<TaskOutcome> finished = RunPasses(session, writer, task, order);
   if (absl::IsAborted(finished.status())) return TaskOutcome::kLeaseLost;
   PARTINGEST_RETURN_IF_ERROR(finished.status());
   PARTINGEST_RETURN_IF_ERROR(ReportFailures(session.context, writer.facts()));
   session.context.log().Write(LogEvent::kDebug, "partition_listed",
                               {{"partition", task.partition.label},
                                {"state", std::string(ToString(writer.facts().state()))}});
-  return *finished ? TaskOutcome::kFinished : TaskOutcome::kCapped;
+  return finished;
 }
 
 }  // namespace
@@ -115,13 +127,15 @@ absl::Status ReportFailures(RunContext& context, const PartitionFacts& facts) {
 absl::StatusOr<Survey> SurveyPartition(RunContext& context, const PartitionTask& task) {
   Survey survey;
   const Listing listing = task.listing ? task.listing : LiveListing(context, task.partition);
-  PARTINGEST_RETURN_IF_ERROR(listing([&](std::span<const ObjectInfo> page) -> absl::Status {
-                               PARTINGEST_ASSIGN_OR_RETURN(
-                                   const std::vector<Candidate> candidates,
-                                   Judge(context, task.partition, page, context.reprocess()));
-                               for (const Candidate& candidate : candidates) survey.Add(candidate);
-                               return absl::OkStatus();
-                             }).status());
+  const auto add = [&](std::span<const ObjectInfo> page) -> absl::Status {
+    PARTINGEST_ASSIGN_OR_RETURN(const std::vector<Candidate> candidates,
+                                Judge(context, task.partition, page, context.reprocess()));
+    for (const Candidate& candidate : candidates) survey.Add(candidate);
+    return absl::OkStatus();
+  };
+  PARTINGEST_ASSIGN_OR_RETURN(const ListingResult listed, listing(add));
+  survey.whole = listed.whole;
+  survey.fault = listed.fault;
   return survey;
 }
 
@@ -130,8 +144,8 @@ absl::StatusOr<TaskOutcome> LoadPartition(Session& session, const PartitionTask&
   RunContext& context = session.context;
   if (task.only_if_changed) {
     PARTINGEST_ASSIGN_OR_RETURN(const Survey survey, SurveyPartition(context, task));
-    PARTINGEST_ASSIGN_OR_RETURN(const bool manifests_changed, ManifestsChanged(context, task));
-    if (survey.wanted == 0 && !manifests_changed) {
+    PARTINGEST_ASSIGN_OR_RETURN(const bool changed, HasChanged(context, task, survey));
+    if (!changed) {
       context.log().Count({.partitions_listed = 1, .objects_skipped = survey.done});
       return TaskOutcome::kFinished;
     }

@@ -26,7 +26,31 @@ struct PartitionTask {
   std::optional<std::vector<ObjectInfo>> manifests;
   // Set in a backfill, which waits for a partition that is leased elsewhere.
   const Sharing* sharing = nullptr;
+  // Set in a routine run: an unreadable object is left alone until PartitionSummary::retry_at.
+  bool backs_off = false;
+  // It may end kUnconfirmed, and leave that listing to its caller.
+  bool confirms_later = false;
+  // It follows a task that ended kUnconfirmed, and counts only what it loads.
+  bool confirms = false;
 };
+
+enum class TaskOutcome {
+  kNotDone,
+  kFinished,
+  // Finished, but its scan met a marker or a manifest for the first time. One more listing can
+  // close it.
+  kUnconfirmed,
+  kDoneElsewhere,  // By a backfill beside this one.
+  kCapped,
+  kLeasedElsewhere,
+  kLeaseLost,
+};
+
+// Whether the task's listing was dealt with to its end.
+inline bool IsFinished(TaskOutcome outcome) {
+  return outcome == TaskOutcome::kFinished || outcome == TaskOutcome::kUnconfirmed ||
+         outcome == TaskOutcome::kDoneElsewhere;
+}
 
 // What a run does with its tasks: load them, or only look.
 class Worker {
@@ -37,17 +61,9 @@ class Worker {
   virtual bool writes() const = 0;
 
   // Works through the tasks, several at a time, and goes on after an error while that has a chance.
-  // Sets `finished` for each task whose listing was dealt with to its end, and returns the first
-  // error.
-  virtual absl::Status Do(const std::vector<PartitionTask>& tasks, std::vector<bool>& finished) = 0;
-};
-
-enum class TaskOutcome {
-  kFinished,
-  kDoneElsewhere,  // By a backfill beside this one.
-  kCapped,
-  kLeasedElsewhere,
-  kLeaseLost,
+  // Gives each one's outcome, and returns the first error.
+  virtual absl::Status Do(const std::vector<PartitionTask>& tasks,
+                          std::vector<TaskOutcome>& outcomes) = 0;
 };
 
 // Leases a partition and loads what is new in it. Tasks with a lower `order` get the readers first.

@@ -1,6 +1,9 @@
 #include "engine/load/pass.h"
 
+#include <algorithm>
+
 #include "absl/cleanup/cleanup.h"
+#include "fmt/format.h"
 
 namespace partingest {
 
@@ -9,7 +12,11 @@ Pass::Pass(const Setup& setup)
       context_(setup.session.context),
       writer_(setup.writer),
       summary_(writer_.facts().summary),
-      queue_(setup.session.reader, setup.partition, setup.order) {}
+      known_before_(summary_.objects + summary_.failed),
+      queue_(setup.session.reader, setup.partition, setup.order),
+      resting_(setup.backs_off && summary_.retry_at > context_.began()) {
+  summary_.overdue = false;
+}
 
 absl::StatusOr<std::vector<Candidate>> Pass::JudgeListed(std::span<const ObjectInfo> page) {
   if (!context_.options().source.manifest.empty()) {
@@ -18,7 +25,17 @@ absl::StatusOr<std::vector<Candidate>> Pass::JudgeListed(std::span<const ObjectI
       if (match) folders_.insert(object.key.substr(0, match->length));
     }
   }
-  return Judge(context_, setup_.partition, page, setup_.reprocess);
+  PARTINGEST_ASSIGN_OR_RETURN(std::vector<Candidate> candidates,
+                              Judge(context_, setup_.partition, page, setup_.reprocess));
+  uploads_ += std::ssize(page) - std::ssize(candidates);
+  for (Candidate& candidate : candidates) {
+    listed_known_ += candidate.counts_as_known() ? 1 : 0;
+    if (resting_ && candidate.verdict == Candidate::kRetry &&
+        candidate.known->state == ObjectState::kUnreadable) {
+      candidate.verdict = Candidate::kStillFailed;
+    }
+  }
+  return candidates;
 }
 
 absl::Status Pass::Read(Candidate&& candidate) {
@@ -41,12 +58,30 @@ absl::Status Pass::TakeOldest() {
     moved_ = true;
     return absl::OkStatus();
   }
+  RefuseIfUseless(candidate, result);
   ObjectRecord record = RecordOf(context_, candidate, result, summary_.had_closed);
-  if (IsFailure(record.state)) {
-    context_.log().Write(LogEvent::kWarning, "object_failed",
-                         {{"key", record.key}, {"reason", record.reason}});
-  }
+  unreadable_ = unreadable_ || record.state == ObjectState::kUnreadable;
+  WarnOf(candidate, record);
+  if (record.records > record.rejects) setup_.session.columns.Add(result.filled);
   return Take(candidate, std::move(record), std::move(result));
+}
+
+void Pass::WarnOf(const Candidate& candidate, const ObjectRecord& record) {
+  RunLog& log = context_.log();
+  if (IsFailure(record.state)) {
+    log.Write(LogEvent::kWarning, "object_failed",
+              {{"key", record.key}, {"reason", record.reason}});
+  } else if (record.state == ObjectState::kLoaded && record.records == 0 &&
+             candidate.may_have_rows() && context_.spec().table.mode == Mode::kAppend) {
+    log.Warn(fmt::format("{} is now empty, so its rows are removed", record.key));
+  }
+  const std::string_view ending = context_.spec().filter.DoubtfulEnding(record.key);
+  if (!ending.empty()) {
+    log.Warn(fmt::format(
+        R"(files that end in "{0}" are read as data. If they are unfinished uploads they will load )"
+        R"(twice: add "*{0}" to source.exclude. If they are data, add it to source.include)",
+        ending));
+  }
 }
 
 void Pass::Tally(const Candidate& candidate, const ObjectRecord& record, const ReadResult& result) {
@@ -66,23 +101,48 @@ void Pass::Tally(const Candidate& candidate, const ObjectRecord& record, const R
   }
 }
 
+// The longer a fault has stood, the longer routine runs leave it alone.
+void Pass::NoteFaults(const ListingResult& listed) {
+  constexpr absl::Duration kLongestRest = absl::Hours(6);
+  // What was complete stays so: nothing says that it has changed.
+  if (!listed.fault.ok() && !summary_.closed) summary_.unlisted = internal::Message(listed.fault);
+  if (listed.whole) summary_.unlisted.clear();
+  if (resting_) return;
+  if (unreadable_ || !summary_.unlisted.empty()) {
+    const absl::Time now = context_.began();
+    summary_.fault_since = std::min(summary_.fault_since.value_or(now), now);
+    summary_.retry_at = now + std::min((now - *summary_.fault_since) / 8, kLongestRest);
+  } else if (listed.whole) {
+    summary_.fault_since = summary_.retry_at = std::nullopt;
+  }
+}
+
 void Pass::Conclude(const ListingResult& listed) {
-  standing_.objects_ignored = listed.ignored;
-  if (moved_ || cut_short_) return;
-  if (listed.checked_at) summary_.listed_at = listed.checked_at;
-  if (listed.whole && setup_.stamp != nullptr) summary_.backfill = *setup_.stamp;
+  standing_.objects_ignored = listed.ignored + uploads_;
+  NoteFaults(listed);
+  if (moved_ || cut_short_ || !listed.fault.ok()) return;
+  if (listed.whole) {
+    summary_.vanished = VanishedOf(context_, setup_.partition, known_before_ - listed_known_);
+  }
   const SourceOptions& source = context_.options().source;
-  if (!source.manifest.empty() && (listed.whole || listed.checked_at)) {
+  const absl::Time deadline = setup_.partition.end + source.lateness;
+  if (listed.whole && ClosedTooSoon(context_, setup_.partition, summary_))
+    summary_.closed = summary_.had_closed = false;
+  if (listed.whole) summary_.listed_at = context_.began();
+  if (listed.whole && setup_.stamp != nullptr) summary_.backfill = *setup_.stamp;
+  if (!source.manifest.empty() && (listed.whole || listed.met_manifest)) {
     ending_ = Ending{.listed = listed, .folders = std::move(folders_)};
   }
   if (!listed.whole || context_.spec().layout.period() == Period::kAll) return;
 
   // By when the run began, not ended: an object can arrive behind a listing that is under way.
-  bool closes = context_.began() >= setup_.partition.end + source.lateness;
-  if (!source.marker.empty() && summary_.objects + summary_.failed + summary_.dismissed > 0) {
+  bool closes = context_.began() >= deadline;
+  const bool overdue = closes;
+  if (!source.marker.empty() && summary_.all_objects() > 0) {
     // A prefix with nothing in it may be a producer that has not begun: the clock decides.
     closes = (closes || listed.every_prefix_marked) && ClosedByMarkers(listed);
   }
+  summary_.overdue = overdue && !saw_markers_;
   if (ending_) {
     ending_->may_close = closes || source.marker.empty();
     return;

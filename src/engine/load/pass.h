@@ -29,6 +29,8 @@ class Pass {
     bool last;
     // If set, goes into the summary once a whole listing has been dealt with.
     const BackfillStamp* stamp;
+    // See PartitionTask.
+    bool backs_off;
   };
 
   // What CheckManifests needs of a pass that dealt with the end of a partition's listing.
@@ -85,14 +87,24 @@ class Pass {
   Report standing_;
   // Some of the listing is left for a later run.
   bool cut_short_ = false;
+  // Of the listed keys: those that count as known, and unfinished uploads.
+  int64_t listed_known_ = 0;
+  int64_t uploads_ = 0;
+  // The loaded and failed objects before this pass. Zero once a rebuild has taken their place.
+  int64_t known_before_;
 
  private:
   absl::Status TakeOldest();
+  void WarnOf(const Candidate& candidate, const ObjectRecord& record);
+  void NoteFaults(const ListingResult& listed);
   bool ClosedByMarkers(const ListingResult& listed);
 
   ReadQueue queue_;
   std::deque<Candidate> reading_;
   Report done_;
+  // It is too soon to ask again for what the store withheld; and whether it withheld an object now.
+  const bool resting_;
+  bool unreadable_ = false;
   bool moved_ = false;
   bool saw_markers_ = false;
   std::set<std::string, std::less<>> folders_;

@@ -17,14 +17,21 @@ class RebuildPass final : public Pass {
 
   absl::Status Run() override {
     PARTINGEST_ASSIGN_OR_RETURN(ListingResult listed, List(setup_.listing));
-    if (!listed.whole && survey_.wanted > 0) {
+    if (!listed.whole && !listed.all_else && survey_.wanted > 0) {
       PARTINGEST_ASSIGN_OR_RETURN(listed, List([&](PageVisitor visit) {
                                     return ListPartition(context_, setup_.partition, visit);
                                   }));
     }
     standing_.objects_skipped = survey_.done;
     standing_.objects_failed = survey_.still_failed;
-    if (listed.whole) PARTINGEST_RETURN_IF_ERROR(RebuildIfDue());
+    bool may_rebuild = listed.whole;
+    if (!listed.fault.ok() && listed.all_else && survey_.wanted > 0 &&
+        listed_known_ == known_before_) {
+      // No row can be lost, unless the table has some that the ledger does not know of.
+      PARTINGEST_ASSIGN_OR_RETURN(const int64_t rows, writer_.RowsInTable());
+      may_rebuild = rows == summary_.rows;
+    }
+    if (may_rebuild) PARTINGEST_RETURN_IF_ERROR(RebuildIfDue());
     Conclude(listed);
     return Flush();
   }
@@ -33,6 +40,7 @@ class RebuildPass final : public Pass {
   // Keeps the listing, so that the rebuild reads exactly the set that was judged.
   absl::StatusOr<ListingResult> List(const Listing& listing) {
     survey_ = {};
+    listed_known_ = uploads_ = 0;
     objects_.emplace(context_.spec().memory.listing, context_.options().limits.temp_dir);
     return listing([&](std::span<const ObjectInfo> page) -> absl::Status {
       PARTINGEST_ASSIGN_OR_RETURN(const std::vector<Candidate> candidates, JudgeListed(page));
@@ -91,6 +99,7 @@ class RebuildPass final : public Pass {
     if (whole && !shrinks) {
       // Only now, or a partition that fails on every run would use up every run's cap.
       context_.control().Charge(survey_.current, survey_.current_bytes);
+      known_before_ = 0;
       summary_.built_set = built_set_;
       summary_.rows = rows;
       summary_.in_doubt = false;

@@ -72,14 +72,12 @@ bool Sharing::Done(const Partition& partition, const PartitionFacts& facts) cons
          (source.marker.empty() && context_.began() < partition.end + source.lateness);
 }
 
-absl::StatusOr<Sharing::Turn> Sharing::Begin(const Partition& partition,
-                                             const PartitionFacts& facts) const {
+absl::StatusOr<Sharing::Turn> Sharing::Begin(const PartitionFacts& facts, bool scanned) const {
   Turn turn{.reprocess = ReprocessLeft(facts), .stamp = facts.summary.backfill};
   turn.stamp.listing_terms = listing_terms_;
   turn.stamp.round = round_;
   // A run expands wildcards, or scans, only once: such a listing is as old as the run.
-  const Layout& layout = context_.spec().layout;
-  if (!layout.NeedsFullScan() && layout.Pattern(partition).size() == 1) {
+  if (!scanned && !context_.source().prefixes().listed_folders()) {
     PARTINGEST_ASSIGN_OR_RETURN(const Note note, context_.view().ReadNote<BackfillNote>());
     turn.stamp.round = note.document.round;
   }

@@ -27,8 +27,8 @@ class Sharing {
   // Whether another worker has done all that this one would do in the partition.
   bool Done(const Partition& partition, const PartitionFacts& facts) const;
 
-  // Call it with the lease, before listing the partition.
-  absl::StatusOr<Turn> Begin(const Partition& partition, const PartitionFacts& facts) const;
+  // Call it with the lease, before listing the partition, or with `scanned` after the run's scan.
+  absl::StatusOr<Turn> Begin(const PartitionFacts& facts, bool scanned) const;
 
  private:
   explicit Sharing(const RunContext& context);

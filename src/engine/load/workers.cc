@@ -54,7 +54,7 @@ class Patience {
 }  // namespace
 
 absl::Status LoadingWorker::Do(const std::vector<PartitionTask>& tasks,
-                               std::vector<bool>& finished) {
+                               std::vector<TaskOutcome>& outcomes) {
   struct Attempts {
     bool busy = false;  // At the last one.
     int leases_lost = 0;
@@ -62,8 +62,7 @@ absl::Status LoadingWorker::Do(const std::vector<PartitionTask>& tasks,
   RunContext& context = session_.context;
   const bool shared = !tasks.empty() && tasks.front().sharing != nullptr;
   context.log().Advance({.partitions_total = std::ssize(tasks)});
-  finished.assign(tasks.size(), false);
-  std::mutex mutex;
+  outcomes.assign(tasks.size(), TaskOutcome::kNotDone);
   std::vector<Attempts> attempts(tasks.size());
   const auto over = [&](size_t i) {
     return !shared || !attempts[i].busy || attempts[i].leases_lost >= kMostLeasesLost;
@@ -80,8 +79,7 @@ absl::Status LoadingWorker::Do(const std::vector<PartitionTask>& tasks,
     if (is(TaskOutcome::kLeaseLost)) ++attempts[i].leases_lost;
     if (over(i)) context.log().Advance({.partitions_done = 1});
     PARTINGEST_RETURN_IF_ERROR(loaded.status());
-    const std::scoped_lock lock(mutex);
-    finished[i] = is(TaskOutcome::kFinished) || is(TaskOutcome::kDoneElsewhere);
+    outcomes[i] = *loaded;
     return !busy && !is(TaskOutcome::kDoneElsewhere);
   };
 
@@ -114,9 +112,9 @@ absl::StatusOr<TaskOutcome> LoadingWorker::Load(const PartitionTask& task, size_
 }
 
 absl::Status PlanningWorker::Do(const std::vector<PartitionTask>& tasks,
-                                std::vector<bool>& finished) {
+                                std::vector<TaskOutcome>& outcomes) {
   context_.log().Advance({.partitions_total = std::ssize(tasks)});
-  finished.assign(tasks.size(), true);
+  outcomes.assign(tasks.size(), TaskOutcome::kFinished);
   std::mutex mutex;
   return ForEachTask(
       context_, tasks.size(), /*modest=*/false, [] { return Appetite::kHungry; },
@@ -133,6 +131,7 @@ absl::Status PlanningWorker::Do(const std::vector<PartitionTask>& tasks,
 absl::StatusOr<Plan::Item> PlanningWorker::PlanPartition(const PartitionTask& task) {
   const std::string& label = task.partition.label;
   PARTINGEST_ASSIGN_OR_RETURN(const Survey survey, SurveyPartition(context_, task));
+  PARTINGEST_RETURN_IF_ERROR(survey.fault);
   if (context_.spec().table.mode != Mode::kReplace) {
     return Plan::Item{.partition = label, .objects = survey.wanted, .bytes = survey.wanted_bytes};
   }

@@ -14,7 +14,8 @@ class LoadingWorker final : public Worker {
   explicit LoadingWorker(Session& session) : session_(session) {}
 
   bool writes() const override { return true; }
-  absl::Status Do(const std::vector<PartitionTask>& tasks, std::vector<bool>& finished) override;
+  absl::Status Do(const std::vector<PartitionTask>& tasks,
+                  std::vector<TaskOutcome>& outcomes) override;
 
  private:
   absl::StatusOr<TaskOutcome> Load(const PartitionTask& task, size_t order);
@@ -27,7 +28,8 @@ class PlanningWorker final : public Worker {
   explicit PlanningWorker(RunContext& context) : context_(context) {}
 
   bool writes() const override { return false; }
-  absl::Status Do(const std::vector<PartitionTask>& tasks, std::vector<bool>& finished) override;
+  absl::Status Do(const std::vector<PartitionTask>& tasks,
+                  std::vector<TaskOutcome>& outcomes) override;
 
   Plan plan() const;
 

@@ -4,6 +4,26 @@
 #include <utility>
 
 namespace partingest {
+namespace {
+
+// One from each of the latest partitions to change. None if the ledger does not answer.
+std::vector<ObjectInfo> SomeLoadedObjects(const LedgerView& view) {
+  std::vector<ObjectInfo> objects;
+  for (const PartitionFacts& facts :
+       view.Partitions({.revised_after = 0, .limit = 3}).value_or(std::vector<PartitionFacts>())) {
+    view.ForEachObject(
+            facts.record.label, ObjectQuery::kAll,
+            [&](const ObjectRecord& record) {
+              if (record.state != ObjectState::kLoaded || record.size == 0) return absl::OkStatus();
+              objects.push_back({record.key, record.version, static_cast<uint64_t>(record.size)});
+              return absl::CancelledError();
+            })
+        .IgnoreError();
+  }
+  return objects;
+}
+
+}  // namespace
 
 RunContext::RunContext(const PipelineSpec& spec, const HostCalls& host,
                        std::shared_ptr<ObjectStore> store, Ledger& ledger, RunOptions run,
@@ -16,7 +36,8 @@ RunContext::RunContext(const PipelineSpec& spec, const HostCalls& host,
       started_(clock_.Now()),
       control_(run_),
       log_(host),
-      source_(spec, std::move(store), run_.rate, host.clock(), log_.requests(), control_.stop()) {}
+      source_(spec, std::move(store), run_.rate, host.clock(), log_.requests(), control_.stop(),
+              [this] { return SomeLoadedObjects(view()); }) {}
 
 bool RunContext::Expired(const Partition& partition) const {
   const std::optional<absl::Duration>& retention = options().source.retention;

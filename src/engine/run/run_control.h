@@ -1,7 +1,7 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-#include <functional>
 #include <mutex>
 #include <stop_token>
 
@@ -11,18 +11,18 @@
 
 namespace partingest {
 
-// What ends a run early: a stop, or a cap. Thread-safe.
+// What ends a run early: a stop, a cap, or a fault that would recur. Thread-safe.
 class RunControl {
  public:
   explicit RunControl(const RunOptions& run)
-      : max_objects_(run.max_objects),
-        max_bytes_(run.max_bytes),
-        forward_stop_(run.stop, [this] { Abort(); }) {}
+      : max_objects_(run.max_objects), max_bytes_(run.max_bytes), stop_(run.stop) {}
 
-  // The caller's stop, or Abort.
-  std::stop_token stop() const { return stop_.get_token(); }
-  void Abort() { stop_.request_stop(); }
+  const std::stop_token& stop() const { return stop_; }
   absl::Status CheckStop() const { return partingest::CheckStop(stop()); }
+
+  // No more partitions are begun. Those under way go on.
+  void GiveUp() { given_up_ = true; }
+  bool ending() const { return given_up_ || stop_.stop_requested() || capped(); }
 
   bool has_cap() const { return max_objects_ > 0 || max_bytes_ > 0; }
 
@@ -48,8 +48,8 @@ class RunControl {
  private:
   const int64_t max_objects_;
   const int64_t max_bytes_;
-  std::stop_source stop_;
-  const std::stop_callback<std::function<void()>> forward_stop_;
+  const std::stop_token stop_;
+  std::atomic<bool> given_up_ = false;
 
   mutable std::mutex mutex_;
   int64_t objects_ = 0;

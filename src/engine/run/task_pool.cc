@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "base/guarded.h"
 #include "base/thread_pool.h"
 #include "partingest/errors.h"
 
@@ -41,12 +42,13 @@ absl::Status ForEachTask(RunContext& context, size_t count, bool modest,
     allowed = std::clamp(wanted, allowed - 1, allowed + 1);
   };
   const auto run_task = [&](size_t task) {
-    const absl::StatusOr<bool> worked = work(task);
+    const absl::StatusOr<bool> worked = Guarded("the layout", [&] { return work(task); });
     const std::scoped_lock lock(mutex);
     first_error.Update(worked.status());
     errors_in_a_row = worked.ok() ? 0 : errors_in_a_row + 1;
-    if (IsTransient(worked.status()) || errors_in_a_row >= kMostErrorsInARow)
-      context.control().Abort();
+    if (IsTransient(worked.status()) || IsOutage(worked.status()) ||
+        errors_in_a_row >= kMostErrorsInARow)
+      context.control().GiveUp();
     // Passing over what other workers have says nothing about how much this one can take.
     if (worked.value_or(true)) steer(most);
     --running;
@@ -61,7 +63,7 @@ absl::Status ForEachTask(RunContext& context, size_t count, bool modest,
         while (!task_ended.wait_for(lock, kAppetiteInterval, [&] { return running < allowed; })) {
           steer(std::max(allowed, for_cores));
         }
-        if (context.control().stop().stop_requested() || context.control().capped()) break;
+        if (context.control().ending()) break;
         ++running;
       }
       pool.Post(0, [&run_task, task] { run_task(task); });

@@ -15,8 +15,9 @@ enum class Appetite {
 };
 
 // Calls `work` for tasks 0 to count - 1, starting them in order and several at a time, and returns
-// the first error. It starts no more after a stop, a cap, a transient fault that outlasted its
-// retries, or several errors in a row. `work` returns false if it passed its task over.
+// the first error. It starts no more after a stop, a cap, an outage, a transient fault that
+// outlasted its retries, or several errors in a row. `work` returns false if it passed its task
+// over.
 //
 // The number under way follows `appetite`, from three up to limits.requests, which leaves to other
 // workers the partitions that this one has no use for yet. With `modest` it begins at the least.

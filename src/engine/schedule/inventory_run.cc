@@ -40,8 +40,8 @@ class InventoryReconciler {
     }
     PARTINGEST_RETURN_IF_ERROR(NameStrays());
     PARTINGEST_ASSIGN_OR_RETURN(const std::vector<PartitionTask> tasks, Tasks());
-    std::vector<bool> finished;
-    return worker.Do(tasks, finished);
+    std::vector<TaskOutcome> outcomes;
+    return worker.Do(tasks, outcomes);
   }
 
  private:

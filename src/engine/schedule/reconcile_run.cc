@@ -5,7 +5,9 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "base/fingerprint.h"
+#include "engine/schedule/partition_lister.h"
 #include "engine/schedule/selection.h"
+#include "model/sweep_model.h"
 
 namespace partingest {
 namespace {
@@ -16,11 +18,16 @@ class Reconciler {
       : context_(context), spec_(context.spec()), range_(range), found_(found) {}
 
   absl::Status Run(Worker& worker) {
-    PARTINGEST_ASSIGN_OR_RETURN(std::vector<std::string> prefixes, Prefixes());
     PARTINGEST_ASSIGN_OR_RETURN(
-        scan_,
-        Scan::Run(context_, std::move(prefixes), /*split=*/!range_,
-                  [this](const ObjectInfo& object, const KeyClass& key) { See(object, key); }));
+        scan_, Scan::Begin(context_, [this](const ObjectInfo& object, const KeyClass& key) {
+          See(object, key);
+        }));
+    PARTINGEST_RETURN_IF_ERROR(range_ ? scan_->ListRanges({&*range_, 1}, kUsualPageSize)
+                                      : scan_->ListStore());
+    for (const ListingFault& fault : scan_->faults()) {
+      context_.log().Warn("a part of the source cannot be listed: " +
+                          std::string(internal::Message(fault.error)));
+    }
     found_.strays.assign(strays_.begin(), strays_.end());
 
     // Before loading, which under `replace` forgets the objects that have gone.
@@ -29,30 +36,13 @@ class Reconciler {
     tasks.reserve(partitions.size());
     for (const Partition& partition : partitions) tasks.push_back(scan_->TaskFor(partition));
     if (context_.run().newest_first) std::ranges::reverse(tasks);
-    std::vector<bool> finished;
-    return worker.Do(tasks, finished);
+    std::vector<TaskOutcome> outcomes;
+    return worker.Do(tasks, outcomes);
   }
 
  private:
   bool InRange(const Partition& partition) const {
     return !range_ || (partition >= range_->first && partition <= range_->last);
-  }
-
-  absl::StatusOr<std::vector<std::string>> Prefixes() {
-    if (!range_) return std::vector<std::string>{""};
-    if (spec_.layout.NeedsFullScan()) return context_.source().prefixes().AllPrefixes();
-    std::set<std::string> all;
-    for (const Partition& partition :
-         PartitionsBetween(spec_.layout, range_->first, range_->last)) {
-      PARTINGEST_ASSIGN_OR_RETURN(const auto some,
-                                  context_.source().prefixes().PrefixesOf(partition));
-      all.insert(some.begin(), some.end());
-    }
-    std::vector<std::string> disjoint;
-    for (const std::string& prefix : all) {
-      if (disjoint.empty() || !prefix.starts_with(disjoint.back())) disjoint.push_back(prefix);
-    }
-    return disjoint;
   }
 
   void See(const ObjectInfo& object, const KeyClass& key) {
@@ -89,10 +79,12 @@ class Reconciler {
     if (known == 0) return absl::OkStatus();
     const Listing listing = scan_->TaskFor(partition).listing;
     uint64_t listed = 0;
-    PARTINGEST_RETURN_IF_ERROR(listing([&](std::span<const ObjectInfo> page) {
-                                 listed += page.size();
-                                 return context_.control().CheckStop();
-                               }).status());
+    PARTINGEST_ASSIGN_OR_RETURN(const ListingResult result,
+                                listing([&](std::span<const ObjectInfo> page) {
+                                  listed += page.size();
+                                  return context_.control().CheckStop();
+                                }));
+    if (!result.whole) return absl::OkStatus();
     const uint64_t shares = 1 + (listed * 32 / spec_.memory.spool);
     for (uint64_t share = 0; share < shares; ++share) {
       absl::flat_hash_set<uint64_t> present;

@@ -1,150 +1,187 @@
 #include <algorithm>
-#include <map>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "base/count_text.h"
+#include "engine/schedule/catch_up.h"
+#include "engine/schedule/partition_lister.h"
 #include "engine/schedule/selection.h"
 #include "engine/schedule/sweep.h"
+#include "fmt/format.h"
 
 namespace partingest {
 namespace {
 
-// Never enumerates history. Behind the schedule's frontier every partition has been listed, so the
-// ledger's index of unfinished ones says what is left there; only the stretch from the frontier to
-// the next period is walked.
+// Never enumerates history. First comes the window, the partitions that can still receive data,
+// with those that the ledger's index has as unfinished. Then whatever no run has listed yet, then
+// the sweep.
 class Routine {
  public:
-  Routine(RunContext& context, Worker& worker)
+  Routine(RunContext& context, Worker& worker, PartitionLister& lister)
       : context_(context),
         worker_(worker),
+        lister_(lister),
         spec_(context.spec()),
         layout_(spec_.layout),
         source_(spec_.options.source) {}
 
   absl::Status Run() {
-    PARTINGEST_ASSIGN_OR_RETURN(scan_, ScanIfNeeded(context_));
-    if (layout_.period() == Period::kAll) {
-      if (!source_.start.empty() || !source_.end.empty()) {
-        context_.log().Warn("source.start and source.end have no effect on a layout with no date");
-      }
-      std::vector<bool> finished;
-      return worker_.Do({{.partition = layout_.At(context_.now())}}, finished);
-    }
-    PARTINGEST_ASSIGN_OR_RETURN(schedule_, context_.view().ReadNote<ScheduleNote>());
-    PARTINGEST_ASSIGN_OR_RETURN(Note sweep, context_.view().ReadNote<SweepNote>());
-    PARTINGEST_RETURN_IF_ERROR(FindRange(source_.sweep > 0 && sweep.document.partition.empty()));
-    // Finding the start again is part of a sweep cycle, and of its budget.
-    const int64_t sweep_budget = source_.sweep - context_.source().requests().lists;
-
-    absl::Status status = LoadDuePartitions();
+    PARTINGEST_ASSIGN_OR_RETURN(note_, context_.view().ReadNote<ScheduleNote>());
+    FindWindow();
+    absl::Status status = LoadWindow();
+    CatchUp catch_up(context_, worker_, lister_, schedule_, listed_);
+    if (window_listed_ && !context_.control().ending())
+      status.Update(catch_up.Run(window_, reached_));
     if (status.ok()) status = WarnIfLayoutFitsNothing();
-    if (source_.sweep == 0 || scan_ != nullptr || context_.control().capped() ||
-        context_.control().stop().stop_requested()) {
-      return status;
+    if (status.ok()) status = WarnOfMissingMarkers();
+    if (window_listed_ && !context_.control().ending() && !schedule_.behind) {
+      status.Update(lister_.full_scan() != nullptr
+                        ? CheckClosedPartitions()
+                        : Sweep(context_, worker_, schedule_,
+                                {.last = window_.last,
+                                 .listed = std::move(listed_),
+                                 .keys_per_period = lister_.keys_per_period(),
+                                 .steady_since = catch_up.steady_since()}));
     }
-    status.Update(Sweep(context_, worker_, std::move(sweep), range_, listed_, sweep_budget));
+    // If another worker has moved the note, the next run goes on from there.
+    if (worker_.writes()) status.Update(context_.view().WriteNote(note_).status());
+    status.Update(context_.control().CheckStop());
     return status;
   }
 
  private:
-  absl::Status FindRange(bool new_cycle) {
-    ScheduleNote& schedule = schedule_.document;
-    if (schedule.scope != spec_.scope) schedule = {.scope = spec_.scope};
+  // It is empty, with `first` after `last`, outside source.start and source.end.
+  void FindWindow() {
     const SourceBounds& bounds = spec_.bounds;
-    range_.last = layout_.Next(layout_.At(context_.now()));
-    if (bounds.end) range_.last = std::min(range_.last, *bounds.end);
-    if (bounds.start) {
-      range_.first = *bounds.start;
-      schedule.start_found = false;
-    } else {
-      PARTINGEST_ASSIGN_OR_RETURN(range_.first, DefaultStart(new_cycle));
+    window_ = {layout_.At(context_.now() - source_.lateness),
+               layout_.Next(layout_.At(context_.now()))};
+    if (bounds.end) window_.last = std::min(window_.last, *bounds.end);
+    window_.first = std::min(window_.first, layout_.Next(window_.last));
+    if (bounds.start) window_.first = std::max(window_.first, *bounds.start);
+
+    const bool apart = (bounds.start && bounds.start->label > schedule_.frontier) ||
+                       layout_.Next(window_.last).label < schedule_.start;
+    if (schedule_.scope != spec_.scope || schedule_.start.empty() || apart) {
+      schedule_ = {
+          .scope = spec_.scope, .start = window_.first.label, .frontier = window_.first.label};
     }
-    if (schedule.start.empty() || range_.first.label < schedule.start ||
-        range_.first.label > schedule.frontier) {
-      schedule.frontier = range_.first.label;
+    if (bounds.start) schedule_.start_found = false;
+    schedule_.behind =
+        bounds.start ? bounds.start->label < schedule_.start : !schedule_.start_found;
+    if (!source_.retention || !awaits_producer()) schedule_.let_go.clear();
+  }
+
+  bool awaits_producer() const { return !source_.marker.empty() || !source_.manifest.empty(); }
+
+  bool InRange(const Partition& partition) const {
+    const std::string& start = spec_.bounds.start ? spec_.bounds.start->label : schedule_.start;
+    return partition.label >= start && partition <= window_.last;
+  }
+
+  bool LacksOnlyMarker(const PartitionFacts& facts) const {
+    return awaits_producer() && facts.state() == PartitionState::kOpen && facts.summary.overdue &&
+           facts.record.pending_commit == 0;
+  }
+
+  // The window's partitions that are not finished, or were under other settings.
+  absl::Status AddWindow(std::set<Partition>& due) {
+    const std::vector<Partition> all = PartitionsBetween(layout_, window_.first, window_.last);
+    if (all.empty()) return absl::OkStatus();
+    due.insert(all.begin(), all.end());
+    PARTINGEST_ASSIGN_OR_RETURN(
+        const auto known,
+        context_.view().Partitions(
+            {.first = layout_.Previous(window_.first).label, .last = window_.last.label}));
+    lister_.LearnFrom(known);
+    for (const PartitionFacts& facts : known) {
+      const auto partition = due.find({.label = facts.record.label});
+      if (partition != due.end() && facts.finished() && facts.summary.scope == spec_.scope &&
+          !ClosedTooSoon(context_, *partition, facts.summary)) {
+        due.erase(partition);
+      }
     }
-    schedule.start = range_.first.label;
     return absl::OkStatus();
   }
 
-  // The store's earliest partition, or the oldest that can still receive data if that is earlier.
-  // It never moves later, since what the producer's retention removes can be delivered again.
-  absl::StatusOr<Partition> DefaultStart(bool new_cycle) {
-    ScheduleNote& schedule = schedule_.document;
-    Partition start = layout_.At(context_.now() - source_.lateness);
-    if (!schedule.start.empty()) {
-      PARTINGEST_ASSIGN_OR_RETURN(const Partition before,
-                                  PartitionLabelled(layout_, schedule.start));
-      start = std::min(start, before);
-    }
-    std::optional<Partition> earliest;
-    if (scan_ != nullptr) {
-      if (const auto found = scan_->partitions(); !found.empty()) earliest = found.front();
-    } else if (new_cycle || !schedule.start_found) {
-      PARTINGEST_ASSIGN_OR_RETURN(earliest, context_.source().prefixes().FindEarliest());
-    }
-    if (!earliest) return start;
-    schedule.start_found = true;
-    return std::min(start, *earliest);
+  absl::Status AddUnfinished(std::set<Partition>& due) {
+    bool all_let_go = true;
+    return context_.view().ForEachPartition(
+        {.first = schedule_.let_go, .unfinished = true},
+        [&](const PartitionFacts& facts) -> absl::Status {
+          PARTINGEST_ASSIGN_OR_RETURN(Partition partition,
+                                      PartitionLabelled(layout_, facts.record.label));
+          const bool let_go = LacksOnlyMarker(facts) && context_.Expired(partition) &&
+                              facts.summary.scope == spec_.scope;
+          all_let_go = all_let_go && let_go;
+          if (all_let_go) schedule_.let_go = partition.label;
+          if (let_go || !(InRange(partition) || facts.state() == PartitionState::kFailed))
+            return absl::OkStatus();
+          if (partition < window_.first && facts.summary.retry_at > context_.began() &&
+              facts.record.pending_commit == 0) {
+            return ReportFailures(context_, facts);
+          }
+          due.insert(std::move(partition));
+          return absl::OkStatus();
+        });
   }
 
-  bool InRange(const Partition& partition) const {
-    return partition >= range_.first && partition <= range_.last;
-  }
+  absl::Status LoadWindow() {
+    std::set<Partition> due;
+    PARTINGEST_RETURN_IF_ERROR(AddWindow(due));
+    PARTINGEST_RETURN_IF_ERROR(AddUnfinished(due));
+    const std::vector<Partition> partitions(due.begin(), due.end());
+    PARTINGEST_ASSIGN_OR_RETURN(std::vector<PartitionTask> tasks, lister_.TasksFor(partitions));
+    for (PartitionTask& task : tasks) task.backs_off = true;
+    // Old partitions that keep failing must not stand before new ones.
+    std::ranges::stable_partition(
+        tasks, [this](const PartitionTask& task) { return task.partition >= window_.first; });
+    if (context_.run().newest_first)
+      std::ranges::sort(tasks, std::greater(), &PartitionTask::partition);
 
-  absl::StatusOr<std::set<Partition>> DuePartitions() const {
-    PARTINGEST_ASSIGN_OR_RETURN(const Partition frontier,
-                                PartitionLabelled(layout_, schedule_.document.frontier));
-    const std::vector<Partition> ahead = PartitionsBetween(layout_, frontier, range_.last);
-    std::set<Partition> due(ahead.begin(), ahead.end());
-    PARTINGEST_ASSIGN_OR_RETURN(
-        const auto known,
-        context_.view().Partitions({.first = frontier.label, .last = range_.last.label}));
-    for (const PartitionFacts& facts : known) {
-      if (facts.finished() && facts.summary.scope == spec_.scope) {
-        due.erase({.label = facts.record.label});
+    std::vector<TaskOutcome> outcomes;
+    const absl::Status status = lister_.Do(worker_, tasks, outcomes);
+    window_listed_ = true;
+    reached_ = std::max(window_.first, layout_.Next(window_.last));
+    for (size_t i = 0; i < tasks.size(); ++i) {
+      const Partition& partition = tasks[i].partition;
+      if (IsFinished(outcomes[i])) {
+        listed_.Add({partition, partition});
+      } else if (partition >= window_.first) {
+        reached_ = std::min(reached_, partition);
       }
     }
-    PARTINGEST_ASSIGN_OR_RETURN(const auto unfinished,
-                                context_.view().Partitions({.unfinished = true}));
-    for (const PartitionFacts& facts : unfinished) {
-      PARTINGEST_ASSIGN_OR_RETURN(Partition partition,
-                                  PartitionLabelled(layout_, facts.record.label));
-      if (InRange(partition) || facts.state() == PartitionState::kFailed) {
-        due.insert(std::move(partition));
-      }
+    // With no gap before it, the window joins what has been listed.
+    if (schedule_.frontier >= window_.first.label) {
+      schedule_.frontier = std::max(schedule_.frontier, reached_.label);
+      if (reached_.label >= schedule_.start)
+        schedule_.start = std::min(schedule_.start, window_.first.label);
     }
-    return due;
-  }
-
-  absl::Status LoadDuePartitions() {
-    PARTINGEST_ASSIGN_OR_RETURN(const std::set<Partition> due, DuePartitions());
-    std::vector<PartitionTask> tasks;
-    for (const Partition& partition : due) {
-      tasks.push_back(WholeTask(partition, scan_.get()));
-      listed_.insert(partition.label);
-    }
-    if (context_.run().newest_first) std::ranges::reverse(tasks);
-    // A scan has listed the closed partitions too, which leaves nothing for a sweep.
-    for (const Partition& partition :
-         scan_ != nullptr ? scan_->partitions() : std::vector<Partition>()) {
-      if (due.contains(partition) || !InRange(partition) || context_.Expired(partition)) continue;
-      tasks.push_back(scan_->TaskFor(partition));
-      tasks.back().only_if_changed = true;
-    }
-
-    std::vector<bool> finished;
-    absl::Status status = worker_.Do(tasks, finished);
-    if (worker_.writes()) status.Update(MoveFrontier(tasks, finished));
     return status;
+  }
+
+  // A full scan has listed the closed partitions too, which leaves nothing for a sweep.
+  absl::Status CheckClosedPartitions() {
+    std::vector<PartitionTask> tasks;
+    for (const Partition& partition : lister_.full_scan()->partitions()) {
+      const bool early = !spec_.bounds.start && partition.label < schedule_.start;
+      if (listed_.Holds(partition) ||
+          !(early || (InRange(partition) && !context_.Expired(partition))))
+        continue;
+      if (early)
+        ExtendStart(context_, schedule_, partition, lister_.full_scan()->SomeKeyOf(partition));
+      tasks.push_back(lister_.full_scan()->TaskFor(partition));
+      tasks.back().only_if_changed = tasks.back().backs_off = true;
+    }
+    std::vector<TaskOutcome> outcomes;
+    return worker_.Do(tasks, outcomes);
   }
 
   // Listing by prefix cannot see what a wrong layout misses. So until a pipeline has found its
   // first object, each run spends one more page on the root.
   absl::Status WarnIfLayoutFitsNothing() {
-    if (schedule_.document.start_found) return absl::OkStatus();
+    if (schedule_.start_found) return absl::OkStatus();
     PARTINGEST_ASSIGN_OR_RETURN(const int64_t revision, context_.view().LatestRevision());
     if (revision > 0) return absl::OkStatus();
     const absl::StatusOr<ListPage> page = context_.source().store().List({});
@@ -156,41 +193,69 @@ class Routine {
       if (kind == KeyKind::kStray && stray.empty()) stray = object.key;
     }
     if (!stray.empty()) {
-      context_.log().Warn(
-          "nothing has been loaded, and the store has keys that do not follow source.layout \"" +
-          source_.layout + "\", such as " + stray);
+      context_.log().Warn(fmt::format(
+          R"(nothing has been loaded, and the store has keys that do not follow source.layout "{}", such as {})",
+          layout_.policy().Identity(), stray));
     }
     return absl::OkStatus();
   }
 
-  absl::Status MoveFrontier(const std::vector<PartitionTask>& tasks,
-                            const std::vector<bool>& finished) {
-    std::string& frontier = schedule_.document.frontier;
-    std::string reached = std::max(frontier, layout_.Next(range_.last).label);
-    for (size_t i = 0; i < tasks.size(); ++i) {
-      const std::string& label = tasks[i].partition.label;
-      if (!finished[i] && label >= frontier) reached = std::min(reached, label);
-    }
-    frontier = reached;
-    // If another worker has moved the note, the next run goes on from there.
-    return context_.view().WriteNote(schedule_).status();
+  absl::Status WarnOfMissingMarkers() {
+    if (!awaits_producer()) return absl::OkStatus();
+    std::optional<Partition> oldest;
+    int64_t count = 0;
+    PARTINGEST_RETURN_IF_ERROR(context_.view().ForEachPartition(
+        {.first = schedule_.let_go, .unfinished = true},
+        [&](const PartitionFacts& facts) -> absl::Status {
+          PARTINGEST_ASSIGN_OR_RETURN(const Partition partition,
+                                      PartitionLabelled(layout_, facts.record.label));
+          if (!LacksOnlyMarker(facts) || !InRange(partition) || context_.Expired(partition))
+            return absl::OkStatus();
+          if (count++ == 0) oldest = partition;
+          return absl::OkStatus();
+        }));
+    if (!oldest) return absl::OkStatus();
+    const std::string then =
+        source_.retention
+            ? absl::FormatTime(
+                  "At source.retention, the first on %Y-%m-%d, runs stop listing them and they "
+                  "stay open",
+                  oldest->end + *source_.retention, layout_.timezone())
+            : "Every run lists them until it comes, or until source.retention if that is set";
+    context_.log().Warn(
+        fmt::format(R"({} from {} on still lack{} "{}" after source.lateness. {})",
+                    FormatCount(count, "partition"), oldest->label, count == 1 ? "s" : "",
+                    source_.marker.empty() ? source_.manifest : source_.marker, then));
+    return absl::OkStatus();
   }
 
   RunContext& context_;
   Worker& worker_;
+  PartitionLister& lister_;
   const PipelineSpec& spec_;
   const Layout& layout_;
   const SourceOptions& source_;
-  std::unique_ptr<Scan> scan_;
-  Note<ScheduleNote> schedule_;
-  PartitionRange range_;
-  std::set<std::string> listed_;
+  Note<ScheduleNote> note_;
+  ScheduleNote& schedule_ = note_.document;
+  PartitionRange window_;
+  bool window_listed_ = false;
+  // The window has been dealt with up to here.
+  Partition reached_;
+  ListedTimes listed_;
 };
 
 }  // namespace
 
 absl::Status RoutineRun(RunContext& context, Worker& worker) {
-  return Routine(context, worker).Run();
+  PARTINGEST_ASSIGN_OR_RETURN(PartitionLister lister, PartitionLister::Begin(context));
+  const Layout& layout = context.spec().layout;
+  if (layout.period() != Period::kAll) return Routine(context, worker, lister).Run();
+  if (const SourceOptions& source = context.options().source;
+      !source.start.empty() || !source.end.empty()) {
+    context.log().Warn("source.start and source.end have no effect on a layout with no date");
+  }
+  std::vector<TaskOutcome> outcomes;
+  return worker.Do({{.partition = layout.At(context.now()), .backs_off = true}}, outcomes);
 }
 
 }  // namespace partingest

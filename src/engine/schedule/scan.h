@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,21 +14,39 @@
 
 namespace partingest {
 
-// One listing of many partitions at once, sorted into partitions and kept on disk, for when they
-// cannot or need not be listed one by one.
+// One listing of many partitions at once, cut into partitions as it streams and kept on disk. It is
+// made before any lease: see PartitionTask::scanned_at_revision.
 class Scan {
  public:
   // Sees every listed key, one at a time.
   using Observer = std::function<void(const ObjectInfo&, const KeyClass&)>;
 
-  // Lists everything under `prefixes`, in parallel. With `split`, it first descends into folders
-  // until there are enough to keep limits.requests busy, which costs a few more requests.
-  static absl::StatusOr<std::unique_ptr<Scan>> Run(RunContext& context,
-                                                   std::vector<std::string> prefixes, bool split,
-                                                   const Observer& observe = {});
+  // It has listed nothing yet. `context` outlives it.
+  static absl::StatusOr<std::unique_ptr<Scan>> Begin(RunContext& context, Observer observe = {});
 
-  // The partitions that have data objects or a manifest, in order.
+  // Lists ranges that do not overlap, in parallel. A period has about `keys`.
+  absl::Status ListRanges(std::span<const PartitionRange> ranges, double keys);
+  // Lists one of the spans that `root` has for `range`.
+  absl::Status ListSpan(const KeySpan& span, const std::string& root, const PartitionRange& range);
+  // Lists every key that can follow the layout.
+  absl::Status ListLayout();
+  // Lists the whole store. It first descends into folders until there are enough to keep
+  // limits.requests busy, which costs a few more requests.
+  absl::Status ListStore();
+
+  // For a caller that lists by itself: a page, of which only `range` counts if it is given; what it
+  // could not list; and that it began or ended in the middle.
+  absl::Status AddPage(std::span<const ObjectInfo> page, const PartitionRange* range);
+  void AddFault(ListingFault fault, const PartitionRange* range);
+  void MarkPartial() { partial_ = true; }
+
+  // The partitions that have data objects or a manifest, or a folder that could not be listed, in
+  // order.
   std::vector<Partition> partitions() const;
+  // One of a partition's keys, or nothing.
+  std::string SomeKeyOf(const Partition& partition) const;
+  int64_t keys() const { return keys_; }
+  const std::vector<ListingFault>& faults() const { return faults_; }
 
   // The pipeline's revision before the scan began.
   int64_t revision() const { return revision_; }
@@ -38,10 +57,16 @@ class Scan {
  private:
   struct Found {
     Partition partition;
-    bool has_data = false;
+    std::string some_key;
     MarkerTally markers;
     std::vector<ObjectInfo> manifests;
     int64_t ignored = 0;
+  };
+  // What a span was listed for.
+  struct Purpose {
+    const PartitionRange* range = nullptr;
+    std::string root;
+    bool gave_keys = false;
   };
 
   Scan(RunContext& context, int64_t revision, Observer observe);
@@ -50,8 +75,11 @@ class Scan {
   // pages of such objects goes to `whole` instead, if it can be listed as ranges of keys.
   absl::StatusOr<std::vector<std::string>> Descend(const std::vector<std::string>& prefixes,
                                                    std::vector<std::string>& whole);
-  absl::Status AddPage(std::span<const ObjectInfo> page);
-  absl::Status Add(const ObjectInfo& object);
+  absl::Status ListWhole(const std::vector<std::string>& prefixes, const PartitionRange* range);
+  absl::Status ListSpans(const std::vector<KeySpan>& spans, std::vector<Purpose> purposes);
+  // Lists a refused span's partitions one by one, if the store allows that. Returns whether it did.
+  absl::StatusOr<bool> ListNarrowly(const Purpose& purpose, const std::string& wide);
+  absl::StatusOr<ListingResult> Replay(const Partition& partition, PageVisitor visit) const;
 
   RunContext& context_;
   const int64_t revision_;
@@ -60,6 +88,9 @@ class Scan {
   std::mutex mutex_;
   std::map<std::string, Found> found_;
   ObjectLists objects_;
+  int64_t keys_ = 0;
+  std::vector<ListingFault> faults_;
+  bool partial_ = false;
 };
 
 }  // namespace partingest

@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "engine/schedule/partition_lister.h"
+
 namespace partingest {
 namespace {
 
@@ -16,33 +18,27 @@ absl::StatusOr<ListingResult> StatKeys(RunContext& context, const std::set<std::
   return ListingResult{};
 }
 
-absl::Status ListEach(RunContext& context, Worker& worker, const std::vector<Partition>& partitions,
+absl::Status ListEach(RunContext& context, Worker& worker, std::span<const Partition> partitions,
                       const Sharing* sharing = nullptr) {
-  PARTINGEST_ASSIGN_OR_RETURN(const std::unique_ptr<Scan> scan, ScanIfNeeded(context));
-  std::vector<PartitionTask> tasks;
-  tasks.reserve(partitions.size());
-  for (const Partition& partition : partitions) {
-    tasks.push_back(WholeTask(partition, scan.get()));
-    tasks.back().sharing = sharing;
+  PARTINGEST_ASSIGN_OR_RETURN(PartitionLister lister, PartitionLister::Begin(context));
+  const bool backwards = context.run().newest_first;
+  absl::Status status;
+  while (!partitions.empty() && !context.control().ending()) {
+    PARTINGEST_ASSIGN_OR_RETURN(const size_t share, lister.ShareOf(partitions));
+    PARTINGEST_ASSIGN_OR_RETURN(
+        std::vector<PartitionTask> tasks,
+        lister.TasksFor(backwards ? partitions.last(share) : partitions.first(share)));
+    partitions = partitions.subspan(backwards ? 0 : share, partitions.size() - share);
+    for (PartitionTask& task : tasks) task.sharing = sharing;
+    if (backwards) std::ranges::reverse(tasks);
+    std::vector<TaskOutcome> outcomes;
+    status.Update(lister.Do(worker, std::move(tasks), outcomes));
   }
-  if (context.run().newest_first) std::ranges::reverse(tasks);
-  std::vector<bool> finished;
-  return worker.Do(tasks, finished);
+  status.Update(context.control().CheckStop());
+  return status;
 }
 
 }  // namespace
-
-absl::StatusOr<std::unique_ptr<Scan>> ScanIfNeeded(RunContext& context) {
-  const Layout& layout = context.spec().layout;
-  context.log().Count({.full_scan = layout.NeedsFullScan()});
-  if (!layout.NeedsFullScan() || layout.period() == Period::kAll) return std::unique_ptr<Scan>();
-  PARTINGEST_ASSIGN_OR_RETURN(auto prefixes, context.source().prefixes().AllPrefixes());
-  return Scan::Run(context, std::move(prefixes), /*split=*/false);
-}
-
-PartitionTask WholeTask(const Partition& partition, const Scan* scan) {
-  return scan != nullptr ? scan->TaskFor(partition) : PartitionTask{.partition = partition};
-}
 
 absl::Status RangeRun(RunContext& context, Worker& worker, const PartitionRange& range) {
   const std::vector<Partition> partitions =
@@ -80,8 +76,8 @@ absl::Status KeysRun(RunContext& context, Worker& worker, std::span<const std::s
                        return StatKeys(context, entry.second, visit);
                      }});
   }
-  std::vector<bool> finished;
-  return worker.Do(tasks, finished);
+  std::vector<TaskOutcome> outcomes;
+  return worker.Do(tasks, outcomes);
 }
 
 }  // namespace partingest

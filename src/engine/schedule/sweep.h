@@ -1,17 +1,26 @@
 #pragma once
 
-#include <cstdint>
-#include <set>
-#include <string>
+#include <optional>
 
 #include "engine/load/partition_task.h"
+#include "engine/schedule/listed_times.h"
 
 namespace partingest {
 
-// Lists closed partitions of `range` again, oldest first, from where `note` says the last sweep
-// stopped, until it has made `budget` list requests or the cycle ends. It always lists one page if
-// there is one to list. It passes over `listed`, the partitions that this run has seen already.
-absl::Status Sweep(RunContext& context, Worker& worker, Note<SweepNote> note, PartitionRange range,
-                   const std::set<std::string>& listed, int64_t budget);
+// What the rest of a routine run has found out.
+struct BeforeSweep {
+  // The last partition that it covers, and those that it has listed.
+  Partition last;
+  ListedTimes listed;
+  std::optional<double> keys_per_period;
+  // See SweepNote.
+  std::optional<absl::Time> steady_since;
+};
+
+// Lists closed partitions again, for source.sweep requests and as many more as source.sweep_every
+// takes. It always takes next what has waited longest for its age, with as many neighbours as fill
+// a page. Without source.start it also looks before the start, and moves that in `schedule`.
+absl::Status Sweep(RunContext& context, Worker& worker, ScheduleNote& schedule,
+                   const BeforeSweep& before);
 
 }  // namespace partingest

@@ -2,22 +2,26 @@
 
 #include <algorithm>
 
-#include "model/layout/template.h"
-
 namespace partingest {
 
 bool IsPlaceholder(std::string_view key) {
   return key.empty() || key.ends_with('/') || key.ends_with("_$folder$");
 }
 
-bool HasHiddenSegment(const Layout& layout, std::string_view path) {
-  const Layout::Template& parsed = Layout::Template::Of(layout);
+std::string_view UploadEnding(std::string_view key) {
+  for (const std::string_view ending :
+       {".filepart", ".partial", ".crdownload", ".inprogress", "._COPYING_"}) {
+    if (key.ends_with(ending)) return ending;
+  }
+  return {};
+}
+
+bool HasHiddenSegment(const LayoutPolicy& layout, std::string_view path) {
   for (size_t index = 0; !path.empty(); ++index) {
     const std::string_view segment = path.substr(0, path.find('/'));
     if ((path.front() == '_' || path.front() == '.') &&
-        segment.find('=') == std::string_view::npos) {
-      const std::string_view lead = index < parsed.segments() ? parsed.Lead(index) : "";
-      if (lead.empty() || !path.starts_with(lead)) return true;
+        segment.find('=') == std::string_view::npos && !layout.SpellsName(index, path)) {
+      return true;
     }
     path.remove_prefix(std::min(segment.size() + 1, path.size()));
   }

@@ -10,11 +10,10 @@
 namespace partingest {
 namespace {
 
-bool MatchesAnyGlob(const std::vector<std::string>& globs, std::string_view name) {
-  if (globs.empty()) return false;
-  const std::string terminated(name);
+bool MatchesAnyGlob(const std::vector<std::string>& globs, std::string_view key) {
   return std::ranges::any_of(globs, [&](const std::string& glob) {
-    return fnmatch(glob.c_str(), terminated.c_str(), 0) == 0;
+    const std::string text(glob.find('/') == std::string::npos ? FileNameOf(key) : key);
+    return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
   });
 }
 
@@ -34,17 +33,35 @@ KeyClass KeyFilter::Classify(std::string_view key) const {
   if (name == marker_ || name == manifest_) {
     // A marker inside _temporary/ belongs to an attempt that has not committed.
     const std::string_view folder = key.substr(0, key.size() - name.size());
-    if (!result.match || HasHiddenSegment(layout_, folder)) return result;
+    if (!result.match || HasHiddenSegment(layout_.policy(), folder)) return result;
     if (name == marker_) result.kind = KeyKind::kMarker;
     result.manifest = name == manifest_ && folder.size() == result.match->length;
     return result;
   }
   const bool admitted =
-      (include_.empty() || MatchesAnyGlob(include_, name)) && !MatchesAnyGlob(exclude_, name);
-  if (admitted && !HasHiddenSegment(layout_, key)) {
+      (include_.empty() || MatchesAnyGlob(include_, key)) && !MatchesAnyGlob(exclude_, key);
+  if (admitted && !HasHiddenSegment(layout_.policy(), key) &&
+      (result.match || !IsUnfinishedUpload(key))) {
     result.kind = result.match ? KeyKind::kData : KeyKind::kStray;
   }
   return result;
+}
+
+bool KeyFilter::Included(std::string_view ending) const {
+  return std::ranges::any_of(include_,
+                             [&](const std::string& glob) { return glob.ends_with(ending); });
+}
+
+bool KeyFilter::IsUnfinishedUpload(std::string_view key) const {
+  const std::string_view ending = UploadEnding(key);
+  return !ending.empty() && !Included(ending);
+}
+
+std::string_view KeyFilter::DoubtfulEnding(std::string_view key) const {
+  for (const std::string_view ending : {".part", ".tmp"}) {
+    if (key.ends_with(ending) && !Included(ending)) return ending;
+  }
+  return {};
 }
 
 }  // namespace partingest

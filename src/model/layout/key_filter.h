@@ -34,7 +34,15 @@ class KeyFilter {
 
   KeyClass Classify(std::string_view key) const;
 
+  // Whether a key of kData has an UploadEnding that `include` does not name. It is then data only
+  // if the ledger has it already.
+  bool IsUnfinishedUpload(std::string_view key) const;
+  // ".part" or ".tmp", which some producers give to finished files, unless `include` names it.
+  std::string_view DoubtfulEnding(std::string_view key) const;
+
  private:
+  bool Included(std::string_view ending) const;
+
   Layout layout_;
   std::string marker_;
   std::string manifest_;

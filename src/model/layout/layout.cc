@@ -4,6 +4,8 @@
 #include <array>
 
 #include "absl/time/civil_time.h"
+#include "base/guarded.h"
+#include "base/iso_week.h"
 #include "base/percent_decode.h"
 #include "base/status.h"
 #include "fmt/format.h"
@@ -14,14 +16,6 @@ namespace {
 
 Partition AllPartition() { return {"all", absl::InfinitePast(), absl::InfiniteFuture()}; }
 
-// The start of the period that lies `steps` after the one holding `hour`. Periods are counted on
-// the calendar, never in seconds, so daylight saving cannot shift them.
-absl::CivilHour PeriodStart(Period period, absl::CivilHour hour, int steps = 0) {
-  if (period == Period::kMonth) return absl::CivilMonth(hour) + steps;
-  if (period == Period::kDay) return absl::CivilDay(hour) + steps;
-  return hour + steps;
-}
-
 // The instant from which the clocks never again show a time before `civil`.
 absl::Time FinalInstant(absl::CivilSecond civil, absl::TimeZone zone) {
   const absl::TimeZone::TimeInfo info = zone.At(civil);
@@ -31,6 +25,10 @@ absl::Time FinalInstant(absl::CivilSecond civil, absl::TimeZone zone) {
 
 // By hand, because it runs for every listed key.
 std::string LabelOf(Period period, absl::CivilHour start) {
+  if (period == Period::kWeek) {
+    const IsoWeek week = IsoWeek::Of(absl::CivilDay(start));
+    return week.year > 9999 ? "9999~" : fmt::format("{:04}-W{:02}", week.year, week.week);
+  }
   std::string label = "0000-00-00T00";
   const auto put = [&](size_t at, int64_t two_digits) {
     label[at] = static_cast<char>('0' + two_digits / 10 % 10);
@@ -47,18 +45,18 @@ std::string LabelOf(Period period, absl::CivilHour start) {
 }
 
 // The period that holds `hour`, unless the zone skips all of it.
-std::optional<Partition> PeriodAt(const Layout::Template& layout, absl::CivilHour hour) {
-  if (layout.period == Period::kAll) return AllPartition();
-  const absl::CivilHour start = PeriodStart(layout.period, hour);
-  const absl::Time begin = FirstInstant(start, layout.zone);
-  const absl::Time end = FinalInstant(PeriodStart(layout.period, hour, 1), layout.zone);
+std::optional<Partition> PeriodAt(const Layout& layout, absl::CivilHour hour) {
+  if (layout.period() == Period::kAll) return AllPartition();
+  const absl::CivilHour start = PeriodStart(layout.period(), hour);
+  const absl::Time begin = FirstInstant(start, layout.timezone());
+  const absl::Time end = FinalInstant(PeriodStart(layout.period(), hour, 1), layout.timezone());
   if (begin >= end) return std::nullopt;
-  return Partition{LabelOf(layout.period, start), begin, end};
+  return Partition{LabelOf(layout.period(), start), begin, end};
 }
 
 // The period that holds `hour`, or else the nearest in the direction of `step`.
-Partition NearestPeriod(const Layout::Template& layout, absl::CivilHour hour, int step) {
-  for (;; hour = PeriodStart(layout.period, hour, step)) {
+Partition NearestPeriod(const Layout& layout, absl::CivilHour hour, int step) {
+  for (;; hour = PeriodStart(layout.period(), hour, step)) {
     if (std::optional<Partition> found = PeriodAt(layout, hour)) return *std::move(found);
   }
 }
@@ -69,9 +67,9 @@ absl::CivilHour ClampedHour(absl::Time time, absl::TimeZone zone) {
                     absl::CivilHour(9999, 12, 31, 23));
 }
 
-Partition Neighbour(const Layout::Template& layout, const Partition& partition, int step) {
-  const absl::CivilHour hour = ClampedHour(partition.begin, layout.zone);
-  return NearestPeriod(layout, PeriodStart(layout.period, hour, step), step);
+Partition Neighbour(const Layout& layout, const Partition& partition, int step) {
+  const absl::CivilHour hour = ClampedHour(partition.begin, layout.timezone());
+  return NearestPeriod(layout, PeriodStart(layout.period(), hour, step), step);
 }
 
 struct LabelledPeriod {
@@ -80,6 +78,7 @@ struct LabelledPeriod {
 };
 
 std::optional<LabelledPeriod> ParseLabel(std::string_view label) {
+  if (const auto week = IsoWeek::Parse(label)) return LabelledPeriod{Period::kWeek, week->monday()};
   absl::CivilHour start;
   if (!absl::ParseLenientCivilTime(internal::ToAbsl(label), &start)) return std::nullopt;
   if (start.year() < 1 || start.year() > 9999) return std::nullopt;
@@ -91,59 +90,58 @@ std::optional<LabelledPeriod> ParseLabel(std::string_view label) {
 
 using KeyFields = std::vector<std::pair<std::string, std::string>>;
 
+}  // namespace
+
+std::string_view ToString(Period period) {
+  constexpr std::array<std::string_view, 5> kNames = {"hour", "day", "month", "all", "week"};
+  return kNames[static_cast<size_t>(period)];
+}
+
+absl::StatusOr<Layout> Layout::Parse(std::string_view pattern, std::string_view timezone) {
+  PARTINGEST_ASSIGN_OR_RETURN(Template parsed, ParseTemplate(pattern, timezone));
+  const auto policy = std::make_shared<const Template>(std::move(parsed));
+  PARTINGEST_ASSIGN_OR_RETURN(Layout layout, FromPolicy(policy, timezone));
+  layout.parsed_ = policy.get();
+  return layout;
+}
+
+absl::StatusOr<Layout> Layout::FromPolicy(std::shared_ptr<const LayoutPolicy> policy,
+                                          std::string_view timezone) {
+  if (policy == nullptr) return absl::InvalidArgumentError("the layout's policy is null");
+  Layout layout;
+  PARTINGEST_ASSIGN_OR_RETURN(layout.zone_, LoadZone(timezone));
+  PARTINGEST_RETURN_IF_ERROR(GuardedVoid("the layout", [&] { layout.period_ = policy->period(); }));
+  layout.policy_ = std::move(policy);
+  return layout;
+}
+
+absl::CivilHour PeriodStart(Period period, absl::CivilHour hour, int steps) {
+  if (period == Period::kMonth) return absl::CivilMonth(hour) + steps;
+  if (period == Period::kWeek) return IsoWeek::MondayOf(absl::CivilDay(hour)) + (7 * steps);
+  if (period == Period::kDay) return absl::CivilDay(hour) + steps;
+  return hour + steps;
+}
+
 void AddHiveField(std::string name, std::string_view value, KeyFields& fields) {
   if (value != "__HIVE_DEFAULT_PARTITION__") {
     fields.emplace_back(std::move(name), internal::PercentDecode(value));
   }
 }
 
-void AddWildcardFields(const Layout::Template& layout, std::string_view key, KeyFields& fields) {
-  const std::vector<LayoutToken>& tokens = layout.tokens;
-  DateParts date = kNoDate;
-  std::vector<size_t> starts;
-  const std::optional<size_t> length = MatchTokens(tokens, layout.zone, key, date, &starts);
-  if (!length) return;
-  starts.push_back(*length);
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    if (!tokens[i].is_wildcard() || tokens[i].text.empty()) continue;
-    const std::string_view text = key.substr(starts[i], starts[i + 1] - starts[i]);
-    // "city={*:city}/" must give what the folder itself gives.
-    if (key.substr(0, starts[i]).ends_with('=') && key.substr(starts[i + 1]).starts_with('/')) {
-      AddHiveField(tokens[i].text, text, fields);
-    } else {
-      fields.emplace_back(tokens[i].text, text);
-    }
-  }
-}
+Period Layout::period() const { return period_; }
 
-}  // namespace
+absl::TimeZone Layout::timezone() const { return zone_; }
 
-std::string_view ToString(Period period) {
-  constexpr std::array<std::string_view, 4> kNames = {"hour", "day", "month", "all"};
-  return kNames[static_cast<size_t>(period)];
-}
-
-absl::StatusOr<Layout> Layout::Parse(std::string_view pattern, std::string_view timezone) {
-  PARTINGEST_ASSIGN_OR_RETURN(Template parsed, ParseTemplate(pattern, timezone));
-  return Layout(std::make_shared<const Template>(std::move(parsed)));
-}
-
-Period Layout::period() const { return parsed_->period; }
-
-absl::TimeZone Layout::timezone() const { return parsed_->zone; }
-
-bool Layout::NeedsFullScan() const { return parsed_->needs_full_scan; }
+bool Layout::NeedsFullScan() const { return policy_->NeedsFullScan(); }
 
 Partition Layout::At(absl::Time time) const {
-  return NearestPeriod(*parsed_, ClampedHour(time, parsed_->zone), 1);
+  return NearestPeriod(*this, ClampedHour(time, zone_), 1);
 }
 
-Partition Layout::Next(const Partition& partition) const {
-  return Neighbour(*parsed_, partition, 1);
-}
+Partition Layout::Next(const Partition& partition) const { return Neighbour(*this, partition, 1); }
 
 Partition Layout::Previous(const Partition& partition) const {
-  return Neighbour(*parsed_, partition, -1);
+  return Neighbour(*this, partition, -1);
 }
 
 absl::StatusOr<PartitionRange> Layout::Resolve(std::string_view label) const {
@@ -156,27 +154,24 @@ absl::StatusOr<PartitionRange> Layout::Resolve(std::string_view label) const {
         "\"{}\" is not a month, date or hour such as 2026-08, 2026-08-03 or 2026-08-03T14", label));
   }
   const absl::CivilHour last_hour = PeriodStart(named->period, named->start, 1) - 1;
-  PartitionRange range{NearestPeriod(*parsed_, named->start, 1),
-                       NearestPeriod(*parsed_, last_hour, -1)};
+  PartitionRange range{NearestPeriod(*this, named->start, 1), NearestPeriod(*this, last_hour, -1)};
   if (range.first > range.last) {
     return absl::InvalidArgumentError(
-        fmt::format("{} does not exist in {}, whose clocks skip it", label, parsed_->zone.name()));
+        fmt::format("{} does not exist in {}, whose clocks skip it", label, zone_.name()));
   }
   return range;
 }
 
 std::optional<KeyMatch> Layout::Match(std::string_view key) const {
-  DateParts date = kNoDate;
-  const std::optional<size_t> length = MatchTokens(parsed_->tokens, parsed_->zone, key, date);
-  if (!length) return std::nullopt;
-  std::optional<Partition> partition = PeriodAt(*parsed_, EarliestHour(date));
+  const std::optional<LayoutPolicy::Match> match = policy_->MatchKey(key);
+  if (!match || match->hour.year() < 1 || match->hour.year() > 9999) return std::nullopt;
+  std::optional<Partition> partition = PeriodAt(*this, match->hour);
   if (!partition) return std::nullopt;
-  return KeyMatch{*std::move(partition), *length};
+  return KeyMatch{*std::move(partition), std::min(match->length, key.size())};
 }
 
 KeyFields Layout::Fields(std::string_view key) const {
-  KeyFields fields;
-  AddWildcardFields(*parsed_, key, fields);
+  KeyFields fields = policy_->Fields(key);
   for (size_t slash = key.find('/'); slash != std::string_view::npos; slash = key.find('/')) {
     const size_t equals = key.find('=');
     if (equals > 0 && equals < slash) {
@@ -189,12 +184,14 @@ KeyFields Layout::Fields(std::string_view key) const {
 }
 
 std::vector<std::string> Layout::Pattern(const Partition& partition) const {
+  if (parsed_ == nullptr) return {};
+  const DateParts date = parsed_->PartsOf(ClampedHour(partition.begin, zone_));
   std::vector<std::string> pieces(1);
   for (const LayoutToken& token : parsed_->tokens) {
     if (token.is_wildcard()) {
       pieces.emplace_back();
     } else {
-      pieces.back() += Spell(token, parsed_->zone, partition);
+      pieces.back() += Spell(token, zone_, date);
     }
   }
   return pieces;

@@ -6,14 +6,18 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "base/iso_week.h"
 #include "fmt/format.h"
 #include "model/layout/template.h"
 
 namespace partingest {
 namespace {
 
-constexpr DateParts kLowestParts = {1, 1, 1, 0};
-constexpr DateParts kHighestParts = {9999, 12, 31, 23};
+constexpr DateParts kLowestParts = {1, 1, 1, 0, 1, 1};
+constexpr DateParts kHighestParts = {9999, 12, 31, 23, 366, 53};
+constexpr int kCenturyOfBriefYears = 2000;
+constexpr std::array<std::string_view, 12> kMonthNames = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                                          "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
 
 bool SetPart(DateParts& date, int part, int64_t value) {
   if (value < kLowestParts[part] || value > kHighestParts[part]) return false;
@@ -29,11 +33,18 @@ bool SetEpoch(DateParts& date, absl::Time time, absl::TimeZone zone) {
          SetPart(date, LayoutToken::kDay, day.day());
 }
 
-size_t PaddedWidth(const LayoutToken& token) { return token.kind == LayoutToken::kYear ? 4 : 2; }
+size_t PaddedWidth(const LayoutToken& token) {
+  if (token.kind == LayoutToken::kDayOfYear) return 3;
+  return token.kind == LayoutToken::kYear && !token.brief ? 4 : 2;
+}
 
 // Reads a field from the start of `text` into `date`. Returns its length, or 0 if it is not there.
 size_t ReadField(const LayoutToken& token, absl::TimeZone zone, std::string_view text,
                  DateParts& date) {
+  if (token.brief && token.kind == LayoutToken::kMonth) {
+    const auto* name = std::ranges::find(kMonthNames, text.substr(0, 3));
+    return SetPart(date, token.kind, name - kMonthNames.begin() + 1) ? 3 : 0;
+  }
   // 18 digits are beyond any field's range and within an int64.
   const size_t most = std::min(text.size(), token.padded ? PaddedWidth(token) : 18);
   size_t length = 0;
@@ -44,6 +55,7 @@ size_t ReadField(const LayoutToken& token, absl::TimeZone zone, std::string_view
   const bool canonical =
       token.padded ? length == PaddedWidth(token) : length == 1 || (length > 1 && text[0] != '0');
   if (!canonical) return 0;
+  if (token.brief) value += kCenturyOfBriefYears;
   if (!token.is_epoch()) return SetPart(date, token.kind, value) ? length : 0;
   const absl::Time time = token.kind == LayoutToken::kEpochSeconds ? absl::FromUnixSeconds(value)
                                                                    : absl::FromUnixMillis(value);
@@ -51,7 +63,13 @@ size_t ReadField(const LayoutToken& token, absl::TimeZone zone, std::string_view
 }
 
 bool DayExists(const DateParts& date) {
-  const auto [year, month, day, hour] = date;
+  const auto [year, month, day, hour, day_of_year, week] = date;
+  if (year != kUnknownPart && week != kUnknownPart) return IsoWeek{year, week}.exists();
+  if (year != kUnknownPart && day_of_year != kUnknownPart) {
+    const absl::CivilDay named(year, 1, day_of_year);
+    return named.year() == year && (month == kUnknownPart || month == named.month()) &&
+           (day == kUnknownPart || day == named.day());
+  }
   return day <= 28 || year == kUnknownPart || month == kUnknownPart ||
          absl::CivilDay(year, month, day).day() == day;
 }
@@ -123,20 +141,26 @@ std::optional<size_t> MatchTokens(LayoutTokens tokens, absl::TimeZone zone, std:
   return matcher.length();
 }
 
-std::string Spell(const LayoutToken& token, absl::TimeZone zone, const Partition& partition) {
+std::string Spell(const LayoutToken& token, absl::TimeZone zone, const DateParts& date) {
   if (!token.is_date()) return token.text;
-  const absl::CivilHour hour = absl::ToCivilHour(partition.begin, zone);
   if (token.is_epoch()) {
-    const absl::Time start = FirstInstant(absl::CivilDay(hour), zone);
+    const absl::Time start = FirstInstant(absl::CivilDay(EarliestHour(date)), zone);
     return std::to_string(token.kind == LayoutToken::kEpochSeconds ? absl::ToUnixSeconds(start)
                                                                    : absl::ToUnixMillis(start));
   }
-  const DateParts date = {static_cast<int>(hour.year()), hour.month(), hour.day(), hour.hour()};
-  return fmt::format("{:0{}}", date[token.kind], token.padded ? PaddedWidth(token) : 1);
+  const int value = date[token.kind];
+  if (token.brief && token.kind == LayoutToken::kMonth) return std::string(kMonthNames[value - 1]);
+  return fmt::format("{:0{}}", token.brief ? value % 100 : value,
+                     token.padded ? PaddedWidth(token) : 1);
 }
 
 absl::CivilHour EarliestHour(const DateParts& date) {
   const auto part = [&](int i) { return std::max(date[i], kLowestParts[i]); };
+  if (date[LayoutToken::kWeek] != kUnknownPart)
+    return IsoWeek{part(0), date[LayoutToken::kWeek]}.monday();
+  if (date[LayoutToken::kDayOfYear] != kUnknownPart) {
+    return absl::CivilHour(part(0), 1, date[LayoutToken::kDayOfYear], part(3));
+  }
   return absl::CivilHour(part(0), part(1), part(2), part(3));
 }
 

@@ -19,9 +19,10 @@ struct FieldSpelling {
   std::string_view name;
   LayoutToken::Kind kind;
   bool padded;
+  bool brief = false;
 };
 
-constexpr std::array<FieldSpelling, 9> kFieldSpellings = {{
+constexpr std::array<FieldSpelling, 13> kFieldSpellings = {{
     {"YYYY", LayoutToken::kYear, true},
     {"MM", LayoutToken::kMonth, true},
     {"DD", LayoutToken::kDay, true},
@@ -29,6 +30,10 @@ constexpr std::array<FieldSpelling, 9> kFieldSpellings = {{
     {"M", LayoutToken::kMonth, false},
     {"D", LayoutToken::kDay, false},
     {"H", LayoutToken::kHour, false},
+    {"YY", LayoutToken::kYear, true, true},
+    {"Mon", LayoutToken::kMonth, true, true},
+    {"DDD", LayoutToken::kDayOfYear, true},
+    {"WW", LayoutToken::kWeek, true},
     {"epoch_s", LayoutToken::kEpochSeconds, false},
     {"epoch_ms", LayoutToken::kEpochMillis, false},
 }};
@@ -48,7 +53,8 @@ absl::StatusOr<LayoutToken> ParseField(std::string_view name) {
     return LayoutToken{.kind = LayoutToken::kWildcard, .text = std::string(name.substr(2))};
   }
   for (const FieldSpelling& field : kFieldSpellings) {
-    if (field.name == name) return LayoutToken{.kind = field.kind, .padded = field.padded};
+    if (field.name == name)
+      return LayoutToken{.kind = field.kind, .padded = field.padded, .brief = field.brief};
   }
   for (const FieldSpelling& field : kFieldSpellings) {
     if (absl::AsciiStrToUpper(internal::ToAbsl(field.name)) ==
@@ -59,7 +65,7 @@ absl::StatusOr<LayoutToken> ParseField(std::string_view name) {
   }
   return absl::InvalidArgumentError(
       fmt::format("{{{}}} is no field; the fields are {{YYYY}} {{MM}} {{DD}} {{HH}} {{M}} {{D}} "
-                  "{{H}} {{epoch_s}} {{epoch_ms}} {{*}} {{*:name}}",
+                  "{{H}} {{YY}} {{Mon}} {{DDD}} {{WW}} {{epoch_s}} {{epoch_ms}} {{*}} {{*:name}}",
                   name));
 }
 
@@ -137,7 +143,17 @@ absl::Status CheckNeighbours(LayoutTokens tokens) {
 absl::StatusOr<Period> PeriodOf(LayoutTokens tokens) {
   constexpr std::array<std::string_view, 4> kParts = {"a year", "a month", "a day", "an hour"};
   const int depth = DateDepth(tokens);
+  const bool weekly = std::ranges::count(tokens, LayoutToken::kWeek, &LayoutToken::kind) > 0;
   for (const LayoutToken& token : tokens) {
+    if (weekly && token.is_date() && token.kind != LayoutToken::kYear &&
+        token.kind != LayoutToken::kWeek) {
+      return absl::InvalidArgumentError(
+          "{WW} goes with a year alone; write {*} for the week, or for the rest of the date");
+    }
+    if (depth == 0 && token.kind == LayoutToken::kWeek)
+      return absl::InvalidArgumentError("it has a week without a year");
+    if (depth == 0 && token.kind == LayoutToken::kDayOfYear)
+      return absl::InvalidArgumentError("it has a day without a year");
     if (token.kind <= LayoutToken::kHour && token.kind > depth) {
       return absl::InvalidArgumentError(
           fmt::format("it has {} without {}", kParts[token.kind], kParts[depth]));
@@ -145,11 +161,12 @@ absl::StatusOr<Period> PeriodOf(LayoutTokens tokens) {
   }
   if (depth == 1) {
     return absl::InvalidArgumentError(
-        "it has a year without a month; a partition is an hour, a day or a month, so add {MM} or "
+        "it has a year without a month; a partition is an hour, a day, a week or a month, so add "
+        "{MM} or "
         "write {*} for the year");
   }
   if (depth == 0) return Period::kAll;
-  if (depth == 2) return Period::kMonth;
+  if (depth == 2) return weekly ? Period::kWeek : Period::kMonth;
   return depth == 3 ? Period::kDay : Period::kHour;
 }
 
@@ -164,6 +181,21 @@ bool LacksNarrowPrefix(const Layout::Template& layout) {
   }
   return DateDepth(usable) < std::max(2, DateDepth(layout.tokens) - 1);
 }
+
+absl::Status ReadPattern(std::string_view pattern, Layout::Template& layout) {
+  PARTINGEST_RETURN_IF_ERROR(CheckPatternText(pattern));
+  PARTINGEST_ASSIGN_OR_RETURN(layout.tokens, Tokenize(pattern));
+  PARTINGEST_RETURN_IF_ERROR(CheckNeighbours(layout.tokens));
+  PARTINGEST_ASSIGN_OR_RETURN(layout.finest, PeriodOf(layout.tokens));
+  layout.segment_starts = {0};
+  for (size_t i = 0; i < layout.tokens.size(); ++i) {
+    if (layout.tokens[i].text.ends_with('/')) layout.segment_starts.push_back(i + 1);
+  }
+  layout.needs_full_scan = LacksNarrowPrefix(layout);
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<absl::TimeZone> LoadZone(std::string_view name) {
   if (name == "utc") return absl::UTCTimeZone();
@@ -180,26 +212,15 @@ absl::StatusOr<absl::TimeZone> LoadZone(std::string_view name) {
                   name));
 }
 
-absl::Status ReadPattern(std::string_view pattern, Layout::Template& layout) {
-  PARTINGEST_RETURN_IF_ERROR(CheckPatternText(pattern));
-  PARTINGEST_ASSIGN_OR_RETURN(layout.tokens, Tokenize(pattern));
-  PARTINGEST_RETURN_IF_ERROR(CheckNeighbours(layout.tokens));
-  PARTINGEST_ASSIGN_OR_RETURN(layout.period, PeriodOf(layout.tokens));
-  layout.segment_starts = {0};
-  for (size_t i = 0; i < layout.tokens.size(); ++i) {
-    if (layout.tokens[i].text.ends_with('/')) layout.segment_starts.push_back(i + 1);
-  }
-  layout.needs_full_scan = LacksNarrowPrefix(layout);
-  return absl::OkStatus();
-}
-
-}  // namespace
-
 int DateDepth(LayoutTokens tokens) {
   std::array<bool, 4> given = {};
   for (const LayoutToken& token : tokens) {
     if (token.is_epoch()) {
       std::fill_n(given.begin(), 3, true);
+    } else if (token.kind == LayoutToken::kDayOfYear) {
+      given[LayoutToken::kMonth] = given[LayoutToken::kDay] = true;
+    } else if (token.kind == LayoutToken::kWeek) {
+      given[LayoutToken::kMonth] = true;
     } else if (token.is_date()) {
       given[token.kind] = true;
     }
@@ -221,6 +242,7 @@ std::string_view Layout::Template::Lead(size_t segment) const {
 absl::StatusOr<Layout::Template> ParseTemplate(std::string_view pattern,
                                                std::string_view timezone) {
   Layout::Template layout;
+  layout.pattern = pattern;
   PARTINGEST_RETURN_IF_ERROR(
       internal::Annotate(ReadPattern(pattern, layout), fmt::format("\"{}\"", pattern)));
   PARTINGEST_ASSIGN_OR_RETURN(layout.zone, LoadZone(timezone));

@@ -1,9 +1,28 @@
 #include "model/layout/ranges.h"
 
+#include <cmath>
+
 #include "base/status.h"
 #include "fmt/format.h"
 
 namespace partingest {
+
+absl::StatusOr<Layout> LayoutOf(const SourceOptions& source) {
+  return source.layout_policy ? Layout::FromPolicy(source.layout_policy, source.timezone)
+                              : Layout::Parse(source.layout, source.timezone);
+}
+
+absl::Duration LengthOf(Period period) {
+  if (period == Period::kHour) return absl::Hours(1);
+  if (period == Period::kWeek) return absl::Hours(7 * 24);
+  return absl::Hours(period == Period::kMonth ? 30 * 24 : 24);
+}
+
+double PeriodsIn(const Layout& layout, const PartitionRange& range) {
+  if (range.first == range.last) return 1;
+  return std::round(
+      absl::FDivDuration(range.last.end - range.first.begin, LengthOf(layout.period())));
+}
 
 absl::StatusOr<Partition> PartitionLabelled(const Layout& layout, const std::string& label) {
   PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange range, layout.Resolve(label));

@@ -33,6 +33,9 @@ JsonOutput OriginJson(const RowOrigin& origin) {
                      {"row", origin.row},       {"partition", origin.partition},
                      {"source", origin.source}, {"time", EventTimeJson(origin.time)},
                      {"current", nullptr},      {"object", nullptr}};
+  json["url"] = origin.url.empty() ? JsonOutput(nullptr) : JsonOutput(origin.url);
+  json["vanished"] = origin.vanished ? JsonOutput(*origin.vanished) : JsonOutput(nullptr);
+  json["loaded_at"] = TimeJson(origin.current() ? origin.object->loaded_at : std::nullopt);
   if (origin.object) {
     json["current"] = origin.current();
     json["object"] = {{"version", origin.object->version},
@@ -92,6 +95,8 @@ std::string ToJson(const VerifyResult& result) {
                {"rows_superseded", result.rows_superseded},
                {"rows_vanished", result.rows_vanished},
                {"rows_unverified", result.rows_unverified},
+               {"strict", result.strict},
+               {"unchecked", result.unchecked},
                {"examples", examples}});
   return Dump(json);
 }

@@ -12,8 +12,10 @@
 #include "fmt/format.h"
 #include "fmt/ranges.h"
 #include "partingest/audit.h"
+#include "services/audit/event_range.h"
 #include "services/audit/json_values.h"
 #include "services/audit/rows.h"
+#include "services/audit/shared_files.h"
 
 namespace partingest {
 namespace {
@@ -29,29 +31,20 @@ absl::Status CheckHasIdAndTime(const Pipeline& pipeline, std::string_view which)
                   which, records.id.empty() ? "id" : "time"));
 }
 
-// Clock skew moves an event by a partition. Nothing bounds how long one takes to arrive.
-std::vector<Partition> PartitionsHolding(const Inspection& inspection, absl::Time begin,
-                                         absl::Time end) {
-  const Layout& layout = inspection.spec().layout;
-  absl::Time last = end - absl::Microseconds(1);
-  if (inspection.spec().options.source.partitioned_by == PartitionedBy::kArrival) {
-    last = std::max(last, inspection.now());
-  }
-  return PartitionsBetween(layout, layout.Previous(layout.At(begin)), layout.Next(layout.At(last)));
-}
-
 // Feeds one source's events within the range to the sorter.
 class EventCollector final : public SourceVisitor {
  public:
-  EventCollector(Generation generation, CutoverResult& result, GroupSorter& sorter)
+  EventCollector(Generation generation, CutoverResult& result, GroupSorter& sorter,
+                 SharedFiles& shared)
       : generation_(generation),
+        shared_(shared),
         result_(result),
         side_(generation == kOld ? result.old_source : result.new_source),
         sorter_(sorter) {}
 
   absl::Status Collect(const Inspection& inspection) {
     const std::vector<Partition> partitions =
-        PartitionsHolding(inspection, result_.begin, result_.end);
+        EventRange{result_.begin, result_.end}.PartitionsOf(inspection);
     side_.first_partition = partitions.front().label;
     side_.last_partition = partitions.back().label;
     return internal::Annotate(inspection.ReadSource(partitions, *this),
@@ -65,6 +58,7 @@ class EventCollector final : public SourceVisitor {
   }
 
   absl::StatusOr<bool> Wants(const Partition& /*partition*/, const Candidate& candidate) override {
+    if (generation_ == kOld) PARTINGEST_RETURN_IF_ERROR(shared_.See(candidate.object));
     side_.newest_object = std::max(side_.newest_object, std::optional(candidate.object.modified));
     if (candidate.dismissed()) ++side_.objects_dismissed;
     return !candidate.dismissed();
@@ -109,6 +103,7 @@ class EventCollector final : public SourceVisitor {
   }
 
   const Generation generation_;
+  SharedFiles& shared_;
   const CutoverResult& result_;
   CutoverSide& side_;
   GroupSorter& sorter_;
@@ -233,15 +228,13 @@ absl::StatusOr<CutoverResult> CheckCutover(const Pipeline& old_pipeline,
   const Inspection new_source(new_pipeline, run);
   const PipelineSpec& before = old_source.spec();
   const PipelineSpec& after = new_source.spec();
-  // The range is one of event times, so it must not be rounded to either source's partitions.
-  PARTINGEST_ASSIGN_OR_RETURN(
-      const Layout hours, Layout::Parse("{YYYY}/{MM}/{DD}/{HH}/", before.options.source.timezone));
-  PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange ends, ResolveRange(hours, range));
-  CutoverResult result{.begin = ends.first.begin, .end = ends.last.end};
+  PARTINGEST_ASSIGN_OR_RETURN(const EventRange times, EventRange::Of(before.options.source, range));
+  CutoverResult result{.begin = times.begin, .end = times.end};
 
+  SharedFiles shared(old_source, new_source);
   GroupSorter sorter = old_source.NewSorter(before.options.limits.memory / 4);
-  EventCollector old_events(kOld, result, sorter);
-  EventCollector new_events(kNew, result, sorter);
+  EventCollector old_events(kOld, result, sorter, shared);
+  EventCollector new_events(kNew, result, sorter, shared);
   PARTINGEST_RETURN_IF_ERROR(old_events.Collect(old_source));
   PARTINGEST_RETURN_IF_ERROR(new_events.Collect(new_source));
   PARTINGEST_RETURN_IF_ERROR(CompareEvents(before, after, sorter, result));
@@ -250,6 +243,7 @@ absl::StatusOr<CutoverResult> CheckCutover(const Pipeline& old_pipeline,
     new_events.NoteFieldsAbsentFrom(old_events);
   }
 
+  shared.Judge(result);
   JudgeSettings(before.options, after.options, result.reasons);
   JudgeSide(result.old_source, "old", result);
   JudgeSide(result.new_source, "new", result);

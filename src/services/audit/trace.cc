@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_split.h"
 #include "base/text.h"
+#include "base/urls.h"
 #include "engine/inspection.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
@@ -73,8 +74,14 @@ absl::StatusOr<TraceResult> Trace(const Pipeline& pipeline, std::string_view id)
                            .row = row->number,
                            .time = row->time});
     if (const std::optional<ObjectRecord>& record = known.front()) {
-      result.rows.back().object = {record->version, record->size, record->modified, record->late};
+      result.rows.back().object = {record->version, record->size, record->modified, record->late,
+                                   record->loaded_at};
     }
+    if (row->source != spec.options.name) continue;
+    RowOrigin& origin = result.rows.back();
+    origin.url = AsFolder(WithoutCredentials(spec.options.source.url)) + origin.key;
+    const absl::Status found = inspection.source().store().Stat(origin.key).status();
+    if (found.ok() || absl::IsNotFound(found)) origin.vanished = !found.ok();
   }
   return result;
 }

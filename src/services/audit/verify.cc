@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/count_text.h"
 #include "base/event_day.h"
 #include "base/group_sorter.h"
 #include "base/packing.h"
@@ -14,8 +15,10 @@
 #include "engine/inspection.h"
 #include "fmt/format.h"
 #include "partingest/audit.h"
+#include "services/audit/event_range.h"
 #include "services/audit/rows.h"
 #include "services/audit/suspects.h"
+#include "services/status/days.h"
 
 namespace partingest {
 namespace {
@@ -45,11 +48,14 @@ class IdFilter {
 
 class Verifier final : public SourceVisitor {
  public:
-  Verifier(const Inspection& inspection, std::vector<Partition> partitions)
+  // With `times`, only the events of those times count.
+  Verifier(const Inspection& inspection, std::vector<Partition> partitions,
+           std::optional<EventRange> times)
       : inspection_(inspection),
         spec_(inspection.spec()),
         table_(spec_.table),
         partitions_(std::move(partitions)),
+        times_(times),
         comparer_(table_, table_),
         sorter_(inspection.NewSorter(spec_.options.limits.memory / 4)),
         suspects_(inspection, comparer_, result_),
@@ -192,6 +198,12 @@ class Verifier final : public SourceVisitor {
   }
 
   absl::Status CompareGroup() {
+    const auto counts = [&](const GroupRow& entry) { return times_->Holds(entry.row->time); };
+    if (times_ && !(best_ && times_->Holds((*best_)->time)) &&
+        std::ranges::none_of(rows_, counts)) {
+      rows_.clear();
+      best_.reset();
+    }
     absl::Status status;
     if (best_) status = CompareWithRecord(**best_);
     for (const auto& [row, in_source] : rows_) {
@@ -244,6 +256,7 @@ class Verifier final : public SourceVisitor {
   const TableSpec& table_;
   const bool merges_by_day_ = inspection_.sink_traits().merges_by_day;
   const std::vector<Partition> partitions_;
+  const std::optional<EventRange> times_;
   const RowComparer comparer_;
   VerifyResult result_;
   GroupSorter sorter_;
@@ -259,21 +272,81 @@ class Verifier final : public SourceVisitor {
   std::optional<HeldRow> best_;
 };
 
+// What a result that is ok still does not prove.
+absl::Status NoteUnchecked(const Inspection& inspection, const PartitionRange& range,
+                           const VerifyOptions& options, VerifyResult& result) {
+  const PipelineOptions& settings = inspection.spec().options;
+  const auto note = [&](int64_t count, std::string_view noun, std::string_view what) {
+    if (count > 0) result.unchecked.push_back(fmt::format("{} {}", FormatCount(count, noun), what));
+  };
+  PARTINGEST_ASSIGN_OR_RETURN(const Coverage coverage,
+                              Coverage::Read(settings, inspection.ledger()));
+  PARTINGEST_ASSIGN_OR_RETURN(
+      const auto known,
+      inspection.view().Partitions({.first = range.first.label, .last = range.last.label}));
+  const std::vector<PartitionStatus> partitions = coverage.Deciding(range, known);
+  const auto in_state = [&](PartitionState state) {
+    return std::ranges::count(partitions, state, &PartitionStatus::state);
+  };
+  note(in_state(PartitionState::kOpen) + in_state(PartitionState::kUnseen), "partition",
+       "can still receive data");
+  note(in_state(PartitionState::kEmpty), "partition",
+       "closed with no object, and only the producer knows if that is right");
+  note(result.partitions_expired, "partition", "past source.retention, not read");
+  note(result.records_rejected, "reject", "with no row to compare");
+  note(result.objects_dismissed.count, "dismissed object", "not read");
+  note(result.rows_unverified, "row", "whose object was not read");
+  if (!options.strict) {
+    note(result.rows_vanished, "row",
+         "from objects that are gone, which --strict counts as faults");
+    note(result.rows_superseded, "row", "from earlier versions, which --strict counts as faults");
+  }
+  PARTINGEST_ASSIGN_OR_RETURN(const auto doubts, DoubtsAbout(coverage, inspection.view(), range));
+  result.unchecked.insert(result.unchecked.end(), doubts.begin(), doubts.end());
+  if (!options.by_event_time && !settings.records.time.empty() &&
+      settings.source.partitioned_by == PartitionedBy::kArrival &&
+      inspection.spec().layout.period() != Period::kAll) {
+    result.unchecked.emplace_back(
+        "events of these dates that arrived in other partitions, which --by-event-time covers");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::StatusOr<VerifyResult> Verify(const Pipeline& pipeline, const DateRange& range,
-                                    const RunOptions& run) {
-  const Inspection inspection(pipeline, run);
+absl::StatusOr<VerifyResult> VerifyWith(const Pipeline& pipeline, const DateRange& range,
+                                        const VerifyOptions& options) {
+  const Inspection inspection(pipeline, options.run);
   const PipelineSpec& spec = inspection.spec();
   PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange ends, ResolveRange(spec.layout, range));
+  std::optional<EventRange> times;
+  if (options.by_event_time) {
+    if (spec.options.records.time.empty()) {
+      return absl::InvalidArgumentError("to verify by event time, the pipeline needs records.time");
+    }
+    PARTINGEST_ASSIGN_OR_RETURN(times, EventRange::Of(spec.options.source, range));
+  }
   PARTINGEST_RETURN_IF_ERROR(inspection.CheckSettings());
-  std::vector<Partition> partitions = PartitionsBetween(spec.layout, ends.first, ends.last);
+  std::vector<Partition> partitions = times ? times->PartitionsOf(inspection)
+                                            : PartitionsBetween(spec.layout, ends.first, ends.last);
+  // No run loads what lies beyond the start and the end.
+  if (times)
+    std::erase_if(partitions, [&](const Partition& one) { return !spec.bounds.Holds(one); });
+  const PartitionRange covered =
+      partitions.empty() ? ends : PartitionRange{partitions.front(), partitions.back()};
   const size_t expired =
       std::erase_if(partitions, [&](const Partition& one) { return inspection.Expired(one); });
   PARTINGEST_ASSIGN_OR_RETURN(VerifyResult result,
-                              Verifier(inspection, std::move(partitions)).Run());
+                              Verifier(inspection, std::move(partitions), times).Run());
   result.partitions_expired = static_cast<int64_t>(expired);
+  result.strict = options.strict;
+  PARTINGEST_RETURN_IF_ERROR(NoteUnchecked(inspection, covered, options, result));
   return result;
+}
+
+absl::StatusOr<VerifyResult> Verify(const Pipeline& pipeline, const DateRange& range,
+                                    const RunOptions& run) {
+  return VerifyWith(pipeline, range, {.run = run});
 }
 
 }  // namespace partingest

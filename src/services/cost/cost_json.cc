@@ -17,6 +17,9 @@ JsonOutput WorkloadJson(const Workload& workload) {
   json["lateness_seconds"] = SecondsJson(workload.lateness);
   json["retention_seconds"] = SecondsJson(workload.retention.value_or(absl::InfiniteDuration()));
   json["sweep"] = workload.sweep;
+  json["sweep_every_seconds"] =
+      SecondsJson(workload.sweep_every.value_or(absl::InfiniteDuration()));
+  json["sorts_by_time"] = workload.sorts_by_time;
   json["requests"] = workload.requests;
   json["memory"] = workload.memory;
   json["interval_seconds"] = SecondsJson(workload.interval);
@@ -57,6 +60,7 @@ JsonOutput DiscoveryJson(const DiscoveryCost& cost) {
   json["month"] = UsageJson(cost.month);
   json["memory"] = cost.memory;
   json["cycle_seconds"] = SecondsJson(cost.cycle);
+  json["sweep_needed"] = cost.sweep_needed;
   return json;
 }
 

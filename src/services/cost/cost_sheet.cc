@@ -52,7 +52,7 @@ void AddPresentTables(const CostPrediction& now, CostSheet& sheet) {
 void AddGrowthTables(const std::vector<CostPrediction>& predictions, CostSheet& sheet) {
   CostTable run{.title = "A run, as history grows",
                 .headings = {"When", "Objects", "Flat lists", "Flat time", "Partitioned lists",
-                             "Partitioned time", "Sweep cycle"}};
+                             "Partitioned time", "Oldest waits"}};
   CostTable month{.title = "A month's cost, as history grows",
                   .headings = {"When", "Flat", "Partitioned", "Inventory", "Queue"}};
   for (const CostPrediction& then : predictions) {
@@ -81,6 +81,17 @@ std::vector<std::string> FindingsOf(const CostForecast& forecast) {
         FormatAverage(then->partitioned.run.list_requests), ToString(forecast.workload.period),
         FormatDollars(then->flat.month.dollars), FormatDollars(then->partitioned.month.dollars)));
   }
+  findings.emplace_back(
+      "A flat prefix can never be called complete, since any run may find a file of any date in "
+      "it. A "
+      "partition closes, so a job can wait for a date, and a day that is missing shows.");
+  if (const int64_t needed = forecast.predictions.front().partitioned.sweep_needed;
+      needed > forecast.workload.sweep) {
+    findings.push_back(
+        fmt::format("To find a late file within a quarter of its lateness, the sweep needs {} "
+                    "pages a run, and has {}.",
+                    FormatCount(needed), forecast.workload.sweep));
+  }
   const absl::Duration wanted = forecast.workload.interval;
   const auto overrun = std::ranges::find_if(forecast.predictions, [&](const CostPrediction& then) {
     return then.flat.interval > wanted;
@@ -99,9 +110,11 @@ std::vector<std::string> AssumptionsOf(const Workload& workload, const Prices& p
                   FormatCount(workload.objects), FormatSpan(workload.history),
                   FormatAverage(workload.objects_per_period), ToString(workload.period),
                   workload.retention ? "for " + FormatSpan(*workload.retention) : "for ever"),
-      fmt::format("Runs: every {}; lateness {}; sweep {}; prefixes in a partition {}.",
-                  FormatTaken(workload.interval), FormatSpan(workload.lateness), workload.sweep,
-                  FormatCount(workload.prefixes)),
+      fmt::format(
+          "Runs: every {}; lateness {}; sweep {}{}; prefixes in a partition {}.",
+          FormatTaken(workload.interval), FormatSpan(workload.lateness), workload.sweep,
+          workload.sweep_every ? ", and all every " + FormatSpan(*workload.sweep_every) : "",
+          FormatCount(workload.prefixes)),
       fmt::format("Store: {} keys a page; {} a request; at most {} at once{}.",
                   FormatCount(workload.page_size), FormatTaken(workload.latency), workload.requests,
                   workload.seeks ? "" : ", but one for each prefix"),

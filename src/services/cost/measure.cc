@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/count_text.h"
+#include "base/guarded.h"
 #include "engine/inspection.h"
 #include "fmt/format.h"
 #include "partingest/cost.h"
@@ -16,6 +17,8 @@ namespace {
 constexpr int64_t kSampledPages = 21;
 constexpr int kSampledPartitions = 7;
 constexpr int kTimedPages = 3;
+// Keys mostly sort by time, or nearly, so the earliest come first.
+constexpr int kPagesForTheStart = 2;
 // Today's rate is that of this long, or of three periods if they are longer.
 constexpr absl::Duration kRecentSpan = absl::Hours(28 * 24);
 
@@ -53,11 +56,10 @@ class WorkloadMeter {
     int64_t keys = 0;
     absl::Time oldest = absl::InfiniteFuture();
     bool whole = true;
+    std::optional<Partition> earliest;
   };
 
-  static int64_t ObjectsOf(const PartitionFacts& facts) {
-    return facts.summary.objects + facts.summary.failed + facts.summary.dismissed;
-  }
+  static int64_t ObjectsOf(const PartitionFacts& facts) { return facts.summary.all_objects(); }
 
   absl::Duration period() const { return LengthInCostModel(workload_.period); }
 
@@ -72,7 +74,9 @@ class WorkloadMeter {
     workload_.memory = spec_.options.limits.memory;
     workload_.seeks = inspection_.source().store().ListsInOrder() &&
                       inspection_.source().store().SeeksInListings();
-    if (!source.start.empty()) workload_.start_requests = 0;
+    workload_.start_requests = 0;
+    workload_.sweep_every = source.sweep_every;
+    workload_.sorts_by_time = layout_.policy().SortsByTime();
     if (!source.marker.empty() || !source.manifest.empty()) {
       workload_.doubts["lateness"] =
           "A marker or manifest closes partitions; the model keeps them open for source.lateness.";
@@ -132,9 +136,9 @@ class WorkloadMeter {
   }
 
   absl::Status StudyWhole(bool count) {
-    PARTINGEST_ASSIGN_OR_RETURN(const auto prefixes, inspection_.source().prefixes().AllPrefixes());
+    PARTINGEST_ASSIGN_OR_RETURN(const Prefixes roots, inspection_.source().prefixes().AllRoots());
     PARTINGEST_ASSIGN_OR_RETURN(const Sample sample,
-                                ListSome(prefixes, count ? kSampledPages : kTimedPages));
+                                ListSome(roots.list, count ? kSampledPages : kTimedPages));
     if (!count || sample.keys == 0) return absl::OkStatus();
     SpreadEvenly(sample.keys, sample.oldest);
     if (!sample.whole) {
@@ -148,24 +152,19 @@ class WorkloadMeter {
   absl::Status StudyPartitions(bool count) {
     const Partition present = layout_.At(inspection_.now());
     const Partition busy = busy_.value_or(layout_.Previous(present));
-    const auto lists = [&] { return inspection_.source().requests().lists.load(); };
-    PARTINGEST_RETURN_IF_ERROR(inspection_.source().prefixes().PrefixesOf(busy).status());
-    // Folders that partitions share are listed once; the others count as prefixes of their own.
-    const int64_t first_time = lists();
-    PARTINGEST_ASSIGN_OR_RETURN(const auto prefixes,
+    PARTINGEST_ASSIGN_OR_RETURN(const Prefixes prefixes,
                                 inspection_.source().prefixes().PrefixesOf(busy));
-    const int64_t own = lists() - first_time;
-    workload_.folder_requests = first_time - own;
-    workload_.prefixes = std::max<int64_t>(1, std::ssize(prefixes) + own);
+    workload_.folder_requests = inspection_.source().requests().lists;
+    workload_.prefixes = std::max<int64_t>(1, std::ssize(prefixes.list));
 
     std::optional<Partition> start = spec_.bounds.start;
-    if (!start) {
-      const int64_t before = lists();
-      PARTINGEST_ASSIGN_OR_RETURN(start, inspection_.source().prefixes().FindEarliest());
-      workload_.start_requests = lists() - before;
+    if (count && !start) {
+      PARTINGEST_ASSIGN_OR_RETURN(const Prefixes roots, inspection_.source().prefixes().AllRoots());
+      PARTINGEST_ASSIGN_OR_RETURN(const Sample sample, ListSome(roots.list, kPagesForTheStart));
+      start = sample.earliest;
     }
     if (count && start && *start <= present) return CountInStore(*start, present);
-    return ListSome(prefixes, kTimedPages).status();
+    return ListSome(prefixes.list, kTimedPages).status();
   }
 
   // From partitions that are spread evenly over those that have ended.
@@ -183,8 +182,9 @@ class WorkloadMeter {
     bool whole = true;
     for (int i = 0; i < samples; ++i) {
       const Partition partition = layout_.At(begin + span * ((i + 0.5) / samples));
-      PARTINGEST_ASSIGN_OR_RETURN(const auto prefixes,
+      PARTINGEST_ASSIGN_OR_RETURN(const Prefixes found,
                                   inspection_.source().prefixes().PrefixesOf(partition));
+      const std::vector<std::string>& prefixes = found.list;
       if (prefixes.empty()) continue;
       // One prefix stands for all of its partition's.
       const size_t all = prefixes.size();
@@ -216,6 +216,9 @@ class WorkloadMeter {
         sample.keys += std::ssize(page.objects);
         for (const ObjectInfo& object : page.objects) {
           sample.oldest = std::min(sample.oldest, object.modified);
+          const std::optional<KeyMatch> match = layout_.Match(object.key);
+          if (match && (!sample.earliest || match->partition < *sample.earliest))
+            sample.earliest = match->partition;
         }
       } while (!request.page.empty());
     }
@@ -268,7 +271,7 @@ class WorkloadMeter {
 
 absl::StatusOr<Workload> MeasureWorkload(const Pipeline& pipeline, const RunOptions& run) {
   const Inspection inspection(pipeline, run);
-  return WorkloadMeter(inspection).Measure();
+  return Guarded("the layout", [&] { return WorkloadMeter(inspection).Measure(); });
 }
 
 }  // namespace partingest

@@ -8,6 +8,8 @@
 #include "base/count_text.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "model/layout/ranges.h"
+#include "model/sweep_model.h"
 #include "partingest/cost.h"
 #include "partingest/watch.h"
 #include "source/listing/parallel_lister.h"
@@ -150,63 +152,69 @@ class CostModel {
                   interval);
   }
 
-  struct SweepCost {
-    // In the average run, and made one after another.
-    double requests = 0;
-    double keys = 0;
-    // Zero if there is no sweep.
-    double runs_per_cycle = 0;
-  };
+  bool lists_ranges() const { return workload_.seeks && workload_.sorts_by_time; }
 
-  // Sweeper: a cycle begins by finding the start, out of that run's budget, and ends with a run.
-  SweepCost Sweep(const Holdings& held, double open, absl::Duration interval) const {
-    if (workload_.sweep == 0) return {};
-    const auto budget = static_cast<double>(workload_.sweep);
-    const auto start = static_cast<double>(workload_.start_requests);
-    const double first = start > 0 ? std::max(1.0, budget - start - folder_requests_) : budget;
-    const double per_prefix = held.periods > 0 ? held.objects / held.periods / prefixes_ : 0;
-    const double per_partition = prefixes_ * Pages(per_prefix);
-    const double closed = std::max(0.0, held.periods - 0.5 - open);
-    const auto runs_for = [&](double partitions) {
-      return 1 + std::ceil(std::max(0.0, partitions * per_partition - first) / budget);
-    };
-    // It takes in those that close meanwhile, up to the one after the period that it began in.
-    const double closing = std::min((runs_for(closed) - 1) * Periods(interval), open + 2);
-    const double partitions = std::round(closed + closing);
-    const double runs = runs_for(partitions);
-    // The search lists folders of dates, and at last one page of objects.
-    const double start_keys = start > 0 ? (start - 1) * std::min(std::ceil(held.periods), page_) +
-                                              std::min(per_prefix, page_)
-                                        : 0;
-    return {.requests = (partitions * per_partition + start) / runs,
-            .keys = (partitions * prefixes_ * per_prefix + start_keys) / runs,
-            .runs_per_cycle = runs};
+  // The window under one root, which holds `open` periods that have ended, one that is filling and
+  // the empty one after it. PartitionLister lists small ones together.
+  PrefixListing Window(double open, double per_period) const {
+    const PrefixListing full = Listing(per_period);
+    const PrefixListing filling = ListingWhileFilling(per_period);
+    PrefixListing each{
+        .requests = 1 + filling.requests + (open * full.requests),
+        .keys = filling.keys + (open * full.keys),
+        // ForEachTask begins with a few partitions at once, and adds one for each that ends.
+        .rounds = std::max(1.0, std::log2(1 + ((open + 2) / 3))) * full.rounds,
+        .width = (open + 1) * full.width};
+    if (per_period >= kUsualPageSize) return each;
+    if (lists_ranges()) {
+      // The mean as the present period fills.
+      constexpr int kSteps = 24;
+      PrefixListing mean{.width = 0};
+      for (int step = 0; step < kSteps; ++step) {
+        const PrefixListing one = Listing((open + ((step + 0.5) / kSteps)) * per_period);
+        mean = {mean.requests + (one.requests / kSteps), mean.keys + (one.keys / kSteps),
+                one.rounds, one.width};
+      }
+      return mean;
+    }
+    if (workload_.period != Period::kHour) return each;
+    // Whole days: half of the oldest is not wanted, and the present one is half full.
+    const double days = (open / 24) + 0.5;
+    const double keys = 24 * per_period;
+    const double requests = ((days - 0.5) * Pages(keys)) + ListingWhileFilling(keys).requests;
+    return {.requests = std::min(each.requests, requests),
+            .keys = days * keys,
+            .rounds = Pages(keys),
+            .width = days + 1};
   }
 
-  // Routine: the next partition, which is empty; the present one; and those that have ended, until
-  // the first run after their lateness. Then the sweep.
+  // Routine: the window, and then the sweep, one request after another.
   DiscoveryCost PartitionedAt(const Holdings& held, absl::Duration interval) const {
     const double open =
         std::min(Periods(workload_.lateness + interval), std::max(0.0, held.periods - 0.5));
-    const double per_prefix = workload_.objects_per_period / prefixes_;
-    const PrefixListing full = Listing(per_prefix);
-    const PrefixListing filling = ListingWhileFilling(per_prefix);
-    const double window = prefixes_ * (1 + filling.requests + open * full.requests);
-    const SweepCost sweep = Sweep(held, open, interval);
+    const PrefixListing window = Window(open, workload_.objects_per_period / prefixes_);
+    const double old_period = held.periods > 0 ? held.objects / held.periods : 0;
+    const SweepModel sweep{
+        .pages_per_period = SweepPagesPerPeriod(old_period, prefixes_, page_, lists_ranges()),
+        .period = period_,
+        .youngest = workload_.lateness,
+        .oldest = held.periods * period_,
+        .interval = interval,
+        .pages = static_cast<double>(workload_.sweep),
+        .every = workload_.sweep_every};
+    const double swept = sweep.PagesSpent();
     const double folders = folder_requests_ > 0 ? prefixes_ : 0;
-    const double keys = prefixes_ * (filling.keys + open * full.keys) + folders + sweep.keys;
-
-    // ForEachTask begins with a few partitions at once, and adds one for each that ends.
-    const double waves = std::max(1.0, std::log2(1 + (open + 2) / 3));
-    const double rounds =
-        folder_requests_ + std::max(waves * full.rounds, window / requests_) + sweep.requests;
-    const double width = std::min(requests_, (open + 1) * prefixes_ * full.width);
-    return Priced({.run = {.list_requests = folder_requests_ + window + sweep.requests,
+    const double keys =
+        (prefixes_ * window.keys) + folders + (swept * old_period / sweep.pages_per_period);
+    const double requests = prefixes_ * window.requests;
+    const double rounds = std::ceil(folder_requests_ / requests_) +
+                          std::max(window.rounds, requests / requests_) + swept;
+    return Priced({.run = {.list_requests = folder_requests_ + requests + swept,
                            .keys = keys,
                            .time = TimeOf(rounds, keys)},
-                   .memory = BytesOfPages(width + 1, keys),
-                   .cycle = sweep.runs_per_cycle > 0 ? sweep.runs_per_cycle * interval
-                                                     : absl::InfiniteDuration()},
+                   .memory = BytesOfPages(std::min(requests_, prefixes_ * window.width) + 1, keys),
+                   .cycle = sweep.WaitAt(sweep.oldest),
+                   .sweep_needed = sweep.PagesNeeded()},
                   interval);
   }
 
@@ -275,7 +283,7 @@ absl::Status CheckCostInputs(const Workload& workload, const Prices& prices) {
     return Bounded{name, absl::ToDoubleSeconds(value), least, 4e9, " seconds"};
   };
   if (workload.period == Period::kAll) {
-    return absl::InvalidArgumentError("period must be an hour, a day or a month");
+    return absl::InvalidArgumentError("period must be an hour, a day, a week or a month");
   }
   for (const Bounded& given : std::initializer_list<Bounded>{
            {"objects_per_period", workload.objects_per_period, 1e-6, 1e9},
@@ -286,6 +294,7 @@ absl::Status CheckCostInputs(const Workload& workload, const Prices& prices) {
            count("start_requests", workload.start_requests, 0, 1e9),
            span("lateness", workload.lateness, 0),
            span("retention", workload.retention.value_or(absl::Hours(1)), 0),
+           span("sweep_every", workload.sweep_every.value_or(absl::Hours(1)), 1),
            count("sweep", workload.sweep, 0, 1e10),
            count("requests", workload.requests, 1, 1e6),
            span("interval", workload.interval, 1),
@@ -306,10 +315,7 @@ absl::Status CheckCostInputs(const Workload& workload, const Prices& prices) {
 
 }  // namespace
 
-absl::Duration LengthInCostModel(Period period) {
-  if (period == Period::kHour) return absl::Hours(1);
-  return period == Period::kMonth ? kCostMonth : absl::Hours(24);
-}
+absl::Duration LengthInCostModel(Period period) { return LengthOf(period); }
 
 absl::StatusOr<Prices> BundledPrices(std::string_view provider) {
   // The two charge alike for requests. docs/cost.md gives the sources.

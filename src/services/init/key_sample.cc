@@ -50,12 +50,13 @@ class KeySampler {
 
   bool IsVisible(const std::string& path) {
     if (path.find("_delta_log/") != std::string::npos) sample_.has_delta_log = true;
-    return !HasHiddenSegment(flat_, path);
+    return !HasHiddenSegment(flat_.policy(), path);
   }
 
   void Keep(std::vector<ObjectInfo> objects, size_t most) {
     std::erase_if(objects, [&](const ObjectInfo& object) {
-      return !IsVisible(object.key) || IsPlaceholder(object.key);
+      return !IsVisible(object.key) || IsPlaceholder(object.key) ||
+             !UploadEnding(object.key).empty();
     });
     for (const ObjectInfo& object : Spread(std::move(objects), most)) {
       objects_.emplace(object.key, object);

@@ -156,8 +156,9 @@ struct LayoutCandidate {
 };
 
 LayoutCandidate BuildPattern(const KeyGroup& group) {
-  constexpr std::array<std::string_view, 6> kPadded = {"{YYYY}", "{MM}",      "{DD}",
-                                                       "{HH}",   "{epoch_s}", "{epoch_ms}"};
+  // By LayoutToken::Kind.
+  constexpr std::array<std::string_view, 8> kPadded = {"{YYYY}", "{MM}", "{DD}",      "{HH}",
+                                                       "{DDD}",  "{WW}", "{epoch_s}", "{epoch_ms}"};
   constexpr std::array<std::string_view, 4> kUnpadded = {"{YYYY}", "{M}", "{D}", "{H}"};
   const std::vector<DateField>& fields = group[0].fields;
   bool any_padded = false;

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "base/span_text.h"
 #include "fmt/format.h"
 #include "nlohmann/json.hpp"
 
@@ -62,7 +63,8 @@ Settings AllSettings(const PipelineOptions& options) {
   }
   source["layout"] = Verbatim(options.source.layout);
   source["timezone"] = "UTC";
-  source["lateness"] = "3d";
+  source["lateness"] = FormatSpan(options.source.lateness);
+  if (options.source.sweep != SourceOptions().sweep) source["sweep"] = options.source.sweep;
   if (!options.source.exclude.empty()) source["exclude"] = options.source.exclude;
 
   Settings all;
@@ -79,11 +81,12 @@ std::string DumpSettings(const Settings& value, int indent = -1) {
 }
 
 std::string_view NoteOn(std::string_view key) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kNotes = {{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kNotes = {{
       {"name", "Names the table, and this pipeline's entries in the ledger."},
       {"layout", "How keys start. Keys that differ are not loaded: write {*} for what may vary."},
       {"timezone", "Of the dates in keys, and of times that name no zone."},
       {"lateness", "How long after its period a partition can still receive files."},
+      {"sweep", "List requests that a run spends on looking for files later than that."},
       {"path", "The array that holds the records."},
       {"csv", "What is not set here is detected in each file."},
       {"id", "Records with equal ids become one row."},

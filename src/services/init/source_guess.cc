@@ -18,7 +18,7 @@ namespace partingest {
 namespace {
 
 // What producers leave beside their data.
-constexpr std::array<const char*, 14> kSidecarGlobs = {"*[Mm]anifest.json",
+constexpr std::array<const char*, 15> kSidecarGlobs = {"*[Mm]anifest.json",
                                                        "manifest",
                                                        "*.manifest",
                                                        "*.checksum",
@@ -26,6 +26,7 @@ constexpr std::array<const char*, 14> kSidecarGlobs = {"*[Mm]anifest.json",
                                                        "*.sha256",
                                                        "*.crc",
                                                        "*.tmp",
+                                                       "*.part",
                                                        "*.done",
                                                        "README*",
                                                        "schema.json",

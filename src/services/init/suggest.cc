@@ -15,6 +15,7 @@
 #include "services/init/framing_guess.h"
 #include "services/init/identity_guess.h"
 #include "services/init/key_sample.h"
+#include "services/init/pace_guess.h"
 #include "services/init/record_sample.h"
 #include "services/init/render.h"
 #include "services/init/source_guess.h"
@@ -178,6 +179,7 @@ absl::StatusOr<Suggestion> SuggestPipeline(ObjectStore& store, const SuggestRequ
                                      .layout = source.layout,
                                      .exclude = source.exclude},
                           .sink = {.url = request.sink_url}};
+  PARTINGEST_RETURN_IF_ERROR(GuessPace(*wrapped, source.data, options.source, doubts));
   PARTINGEST_ASSIGN_OR_RETURN(
       const std::string records_seen,
       GuessRecords(*wrapped, std::move(source), request.formats, options.records, doubts));

@@ -38,7 +38,7 @@ std::string CalendarCell(const DayStatus& day, int64_t x, int64_t y, int64_t siz
     mark = "&#215;";
   } else if (day.flag != DayFlag::kNone) {
     style = "flagged";
-    mark = day.flag == DayFlag::kLow ? "!" : "0";
+    mark = day.flag == DayFlag::kEmpty ? "0" : "!";
   } else if (day.objects_late > 0) {
     mark = "+";
   }
@@ -143,6 +143,9 @@ std::string DescribeDay(const DayStatus& day) {
                                  FormatCount(day.records), FormatCount(day.objects));
   if (day.objects_late > 0) text += ", late " + FormatCount(day.objects_late);
   if (day.objects_failed > 0) text += ", failed " + FormatCount(day.objects_failed);
+  if (day.objects_vanished > 0) text += ", vanished " + FormatCount(day.objects_vanished);
+  if (day.flag == DayFlag::kGaps)
+    text += "; hours missing " + FormatCount(std::ssize(day.missing_hours));
   if (day.flag == DayFlag::kLow) text += "; usual records " + FormatCount(day.usual_records);
   return text;
 }

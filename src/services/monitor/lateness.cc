@@ -5,6 +5,7 @@
 
 #include "base/span_text.h"
 #include "fmt/format.h"
+#include "model/layout/ranges.h"
 #include "partingest/layout.h"
 #include "partingest/monitor.h"
 #include "state/ledger_view.h"
@@ -54,7 +55,7 @@ class DelayQuantiles {
 
 absl::StatusOr<PartitionQuery> PartitionsToMeasure(const Layout& layout,
                                                    const LatenessQuery& query) {
-  PartitionQuery partitions{.limit = 256};
+  PartitionQuery partitions;
   if (!query.from.empty()) {
     PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange from, layout.Resolve(query.from));
     partitions.first = from.first.label;
@@ -70,33 +71,24 @@ absl::StatusOr<PartitionQuery> PartitionsToMeasure(const Layout& layout,
   return partitions;
 }
 
-absl::Status ForEachDelay(const LedgerView& view, const Layout& layout, PartitionQuery query,
+absl::Status ForEachDelay(const LedgerView& view, const Layout& layout, const PartitionQuery& query,
                           absl::FunctionRef<void(absl::Duration)> visit) {
-  std::string done;
-  while (true) {
-    PARTINGEST_ASSIGN_OR_RETURN(const auto page, view.Partitions(query));
-    for (const PartitionFacts& facts : page) {
-      const std::string& label = facts.record.label;
-      const PartitionSummary& summary = facts.summary;
-      if (label == done || summary.objects + summary.failed + summary.dismissed == 0) continue;
-      PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange range, layout.Resolve(label));
-      PARTINGEST_RETURN_IF_ERROR(
-          view.ForEachObject(label, ObjectQuery::kAll, [&](const ObjectRecord& object) {
-            visit(std::max(object.modified - range.last.end, absl::ZeroDuration()));
-            return absl::OkStatus();
-          }));
-    }
-    if (page.size() < query.limit) return absl::OkStatus();
-    query.first = done = page.back().record.label;
-  }
+  return view.ForEachPartition(query, [&](const PartitionFacts& facts) -> absl::Status {
+    if (facts.summary.all_objects() == 0) return absl::OkStatus();
+    PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange range, layout.Resolve(facts.record.label));
+    return view.ForEachObject(
+        facts.record.label, ObjectQuery::kAll, [&](const ObjectRecord& object) {
+          visit(std::max(object.modified - range.last.end, absl::ZeroDuration()));
+          return absl::OkStatus();
+        });
+  });
 }
 
 }  // namespace
 
 absl::StatusOr<Lateness> MeasureLateness(const PipelineOptions& options, Ledger& ledger,
                                          const LatenessQuery& query) {
-  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout,
-                              Layout::Parse(options.source.layout, options.source.timezone));
+  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, LayoutOf(options.source));
   PARTINGEST_ASSIGN_OR_RETURN(const PartitionQuery partitions, PartitionsToMeasure(layout, query));
   Lateness lateness{.window = options.source.lateness};
   for (const absl::Duration end : kBucketEnds) lateness.histogram.push_back({.up_to = end});

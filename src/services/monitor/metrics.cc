@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_replace.h"
+#include "base/span_text.h"
 #include "base/status.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
+#include "model/layout/ranges.h"
 #include "partingest/layout.h"
 #include "partingest/monitor.h"
 #include "state/history.h"
@@ -62,9 +65,12 @@ void AddContentMetrics(const PipelineStatus& status, MetricsBuilder& out) {
   out.Add("objects_failed", "Objects whose failure stands.", sum(&PartitionStatus::objects_failed));
   out.Add("objects_late_total", "Objects first found after their partition had closed.",
           sum(&PartitionStatus::objects_late));
+  out.Add("objects_vanished", "Objects in the ledger that the store no longer lists.",
+          sum(&PartitionStatus::objects_vanished));
   out.Add("revision", "The pipeline's greatest revision.", status.revision);
-  for (const DayFlag flag : {DayFlag::kEmpty, DayFlag::kLow}) {
-    out.Add("flagged_days", "Closed days that are empty or far below their neighbours.",
+  for (const DayFlag flag : {DayFlag::kEmpty, DayFlag::kLow, DayFlag::kGaps}) {
+    out.Add("flagged_days",
+            "Closed days that are empty, lack hours or are far below their neighbours.",
             std::ranges::count(status.days, flag, &DayStatus::flag),
             {{"flag", std::string(ToString(flag))}});
   }
@@ -98,6 +104,10 @@ void AddRunMetrics(RunTotalsByKind totals, const RunHistory& history, MetricsBui
               {{"kind", kind}, {"outcome", name}});
     }
   }
+  int64_t sink_warnings = 0;
+  for (const auto& [kind, total] : totals) sink_warnings += total.sink_warnings;
+  out.Add("sink_warnings_total", "Faults that the sink got past, such as failed checkpoints.",
+          sink_warnings);
   std::map<std::string, const RunRecord*> latest;
   for (const RunRecord& run : history.runs) latest[run.kind] = &run;
   for (const auto& [kind, run] : latest) {
@@ -119,15 +129,15 @@ std::string SampleLine(const Metric& metric) {
         fmt::format("{}=\"{}\"", name,
                     absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}})));
   }
-  return fmt::format("{}{{{}}} {}\n", metric.name, fmt::join(labels, ","), metric.value);
+  const std::string value = std::isinf(metric.value) ? "+Inf" : fmt::to_string(metric.value);
+  return fmt::format("{}{{{}}} {}\n", metric.name, fmt::join(labels, ","), value);
 }
 
 }  // namespace
 
 absl::StatusOr<MetricsSnapshot> ReadMetrics(const PipelineOptions& options, Ledger& ledger,
                                             absl::Time now) {
-  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout,
-                              Layout::Parse(options.source.layout, options.source.timezone));
+  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, LayoutOf(options.source));
   PARTINGEST_ASSIGN_OR_RETURN(const PipelineStatus status,
                               ReadStatus(options, ledger, {.now = now}));
   PARTINGEST_ASSIGN_OR_RETURN(RunTotalsByKind totals, ReadRunTotals(ledger, options.name));
@@ -138,6 +148,16 @@ absl::StatusOr<MetricsSnapshot> ReadMetrics(const PipelineOptions& options, Ledg
           absl::ToDoubleSeconds(options.source.lateness));
   AddContentMetrics(status, out);
   AddFreshnessMetrics(status.freshness, layout, out);
+  for (const auto& [age, wait] : status.sweep_waits) {
+    // The oldest age changes with every run, and would make a new series each time.
+    const bool oldest = &age == &status.sweep_waits.back().age;
+    out.Add("late_file_wait_seconds",
+            "How long a file that comes this late can wait for the sweep.",
+            absl::ToDoubleSeconds(wait), {{"age", oldest ? "oldest" : FormatSpan(age)}});
+  }
+  out.Add("sweep_pages_needed",
+          "The source.sweep that finds a file within a quarter of its lateness.",
+          status.sweep_needed);
   AddRunMetrics(std::move(totals), history, out);
   return std::move(out).Finish();
 }

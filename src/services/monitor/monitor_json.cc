@@ -52,7 +52,8 @@ std::string ToJson(const WaitResult& result) {
   }
   return Dump({{"complete", result.complete},
                {"reason", result.complete ? JsonOutput(nullptr) : JsonOutput(result.reason)},
-               {"partitions", partitions}});
+               {"partitions", partitions},
+               {"warnings", result.warnings}});
 }
 
 std::string ToJson(const MetricsSnapshot& snapshot) {

@@ -4,18 +4,21 @@
 #include <vector>
 
 #include "base/count_text.h"
+#include "base/iso_week.h"
 #include "base/span_text.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "model/layout/ranges.h"
 #include "partingest/layout.h"
 #include "partingest/monitor.h"
 #include "services/monitor/html.h"
+#include "services/status/days.h"
 #include "state/history.h"
 
 namespace partingest {
 namespace {
 
-constexpr size_t kWeeksOrMonthsShown = 53;
+constexpr int64_t kWeeksOrMonthsShown = 53;
 constexpr size_t kFailuresShown = 100;
 constexpr size_t kRunErrorsShown = 10;
 
@@ -24,7 +27,7 @@ constexpr std::string_view kCalendarLegend =
     R"(<span><i class="complete">+</i>had late objects</span>)"
     R"(<span><i class="open"></i>open</span><span><i class="empty"></i>empty</span>)"
     R"(<span><i class="flagged">0</i>unusually empty</span>)"
-    R"(<span><i class="flagged">!</i>far below its neighbours</span>)"
+    R"(<span><i class="flagged">!</i>far below its neighbours, or lacks hours</span>)"
     R"(<span><i class="failed">&#215;</i>failed</span>)"
     R"(<span><i class="unseen"></i>never listed</span></p>)";
 
@@ -56,7 +59,8 @@ std::string Headlines(const PipelineStatus& status, absl::Time now) {
          tile("Sweep's oldest check", age(freshness.oldest_check)) +
          tile("Records", sum(&PartitionStatus::records)) +
          tile("Rejected records", sum(&PartitionStatus::records_rejected)) +
-         tile("Late objects", sum(&PartitionStatus::objects_late)) + "</dl>\n";
+         tile("Late objects", sum(&PartitionStatus::objects_late)) +
+         tile("Vanished objects", sum(&PartitionStatus::objects_vanished)) + "</dl>\n";
 }
 
 std::string CalendarSection(std::span<const DayStatus> days, Period period) {
@@ -65,9 +69,18 @@ std::string CalendarSection(std::span<const DayStatus> days, Period period) {
                        period == Period::kAll ? "A layout with no date never closes."
                                               : "Nothing has been listed yet.");
   }
+  // A week is drawn as its seven days.
+  std::vector<DayStatus> cells;
+  for (const DayStatus& day : days) {
+    const std::optional<IsoWeek> week = IsoWeek::Parse(day.date);
+    for (int i = 0; i < (week ? 7 : 1); ++i) {
+      cells.push_back(day);
+      if (week) cells.back().date = absl::FormatCivilTime(week->monday() + i);
+    }
+  }
   return PageSection("calendar", "Completeness",
                      fmt::format("{} to {}", days.front().date, days.back().date),
-                     CalendarChart(days, period == Period::kMonth).append(kCalendarLegend));
+                     CalendarChart(cells, period == Period::kMonth).append(kCalendarLegend));
 }
 
 std::string VolumeSection(std::span<const DayStatus> days, Period period) {
@@ -80,7 +93,8 @@ std::string VolumeSection(std::span<const DayStatus> days, Period period) {
                     .label = day.date,
                     .tooltip = DescribeDay(day)});
   }
-  const std::string_view title = period == Period::kMonth ? "Records per month" : "Records per day";
+  const std::string title =
+      fmt::format("Records per {}", ToString(period == Period::kHour ? Period::kDay : period));
   return PageSection("volume", "Volume", title,
                      BarChart(bars, {.title = title, .width = kWideChart, .label_width = 84}));
 }
@@ -116,6 +130,21 @@ std::string LatenessSection(const Lateness& lateness) {
                                      .width = kHalfChart,
                                      .label_width = 30,
                                      .show_values = true}));
+}
+
+std::string SweepSection(const PipelineStatus& status, int sweep) {
+  if (status.sweep_waits.empty()) return "";
+  std::string ages = "<tr><th>Comes late by</th>";
+  std::string waits = "<tr><th>Can wait</th>";
+  for (const auto& [age, wait] : status.sweep_waits) {
+    ages += fmt::format("<td>{}</td>", FormatSpan(age));
+    waits += fmt::format("<td>{}</td>", FormatSpan(wait));
+  }
+  return PageSection(
+      "sweep", "How soon a late file is found",
+      fmt::format("source.sweep is {}. Finding a file within a quarter of its lateness takes {}.",
+                  sweep, status.sweep_needed),
+      fmt::format("<table>{}</tr>{}</tr></table>", ages, waits));
 }
 
 std::string CostSection(RunHistory history) {
@@ -167,14 +196,17 @@ std::string RunErrorsSection(const RunHistory& history) {
   std::string rows;
   size_t shown = 0;
   for (const RunRecord& run : std::views::reverse(history.runs)) {
-    if (run.outcome != RunOutcome::kError) continue;
-    rows +=
-        TableRow(UtcMinute(run.started), fmt::format("#{} {}", run.number, run.kind), run.error);
+    if (run.outcome != RunOutcome::kError && run.report.sink_warnings == 0) continue;
+    const std::string what = run.outcome == RunOutcome::kError
+                                 ? run.error
+                                 : FormatCount(run.report.sink_warnings, "warning") +
+                                       " from the sink, which the run's log describes";
+    rows += TableRow(UtcMinute(run.started), fmt::format("#{} {}", run.number, run.kind), what);
     if (++shown == kRunErrorsShown) break;
   }
   if (rows.empty()) return "";
   return PageSection(
-      "errors", "Runs that ended in an error", "The latest first.",
+      "errors", "Runs with errors", "The latest first.",
       "<table><tr><th>Started</th><th>Run</th><th>Error</th></tr>\n" + rows + "</table>");
 }
 
@@ -182,13 +214,15 @@ std::string RunErrorsSection(const RunHistory& history) {
 
 absl::StatusOr<std::string> RenderReportPage(const PipelineOptions& options, Ledger& ledger,
                                              absl::Time now) {
-  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout,
-                              Layout::Parse(options.source.layout, options.source.timezone));
+  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, LayoutOf(options.source));
   PARTINGEST_ASSIGN_OR_RETURN(const PipelineStatus status,
                               ReadStatus(options, ledger, {.now = now}));
   const Period period = layout.period();
-  const size_t most_days = kWeeksOrMonthsShown * (period == Period::kMonth ? 1 : 7);
-  const auto days = std::span(status.days).last(std::min(status.days.size(), most_days));
+  const int64_t most_days =
+      kWeeksOrMonthsShown * (period == Period::kMonth || period == Period::kWeek ? 1 : 7);
+  std::span<const DayStatus> days = status.days;
+  while (!days.empty() && DayNumber(days.back().date) - DayNumber(days.front().date) >= most_days)
+    days = days.subspan(1);
   PARTINGEST_ASSIGN_OR_RETURN(
       const Lateness lateness,
       MeasureLateness(options, ledger, {.from = days.empty() ? "" : days.front().date}));
@@ -197,7 +231,8 @@ absl::StatusOr<std::string> RenderReportPage(const PipelineOptions& options, Led
   return WholePage(options.name, "partingest report, as at " + UtcMinute(now),
                    Headlines(status, now) + "<main>\n" + CalendarSection(days, period) +
                        VolumeSection(days, period) + LatenessSection(lateness) +
-                       CostSection(history) + failures + RunErrorsSection(history) + "</main>");
+                       CostSection(history) + SweepSection(status, options.source.sweep) +
+                       failures + RunErrorsSection(history) + "</main>");
 }
 
 }  // namespace partingest

@@ -3,9 +3,10 @@
 
 #include "fmt/format.h"
 #include "fmt/ranges.h"
+#include "model/layout/ranges.h"
 #include "partingest/errors.h"
 #include "partingest/monitor.h"
-#include "services/status/coverage.h"
+#include "services/status/days.h"
 
 namespace partingest {
 namespace {
@@ -34,7 +35,10 @@ absl::StatusOr<WaitResult> LookOnce(const PipelineOptions& options, Ledger& ledg
   const PartitionState state = CombinedState(result.partitions);
   result.complete =
       state == PartitionState::kComplete || (allow_empty && state == PartitionState::kEmpty);
-  if (result.complete) return result;
+  if (result.complete) {
+    PARTINGEST_ASSIGN_OR_RETURN(result.warnings, DoubtsAbout(coverage, view, range));
+    return result;
+  }
   result.reason = NameStates(result.partitions);
   if (coverage.layout().period() == Period::kAll) {
     result.reason += "; a layout with no date never closes";
@@ -52,8 +56,7 @@ absl::StatusOr<WaitResult> WaitUntilComplete(const PipelineOptions& options, Led
   if (wait.timeout < absl::ZeroDuration() || wait.poll <= absl::ZeroDuration()) {
     return absl::InvalidArgumentError("the timeout cannot be negative, and poll must be positive");
   }
-  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout,
-                              Layout::Parse(options.source.layout, options.source.timezone));
+  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, LayoutOf(options.source));
   PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange range, layout.Resolve(date));
   const absl::Time deadline = clock.Now() + wait.timeout;
   while (true) {

@@ -30,6 +30,8 @@ void ReadSource(Section& in, SourceOptions& source, std::optional<std::string>& 
   in.Read("lateness", source.lateness);
   in.Read("retention", source.retention);
   in.Read("sweep", source.sweep);
+  in.Read("sweep_every", source.sweep_every);
+  in.Read("min_objects", source.min_objects);
   in.Read("marker", source.marker);
   in.Read("manifest", source.manifest);
   in.Read("include", source.include);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "base/guarded.h"
 #include "base/nearest_name.h"
 #include "base/status.h"
 #include "base/urls.h"
@@ -66,19 +67,19 @@ absl::StatusOr<std::shared_ptr<ObjectStore>> Registry::OpenStore(
     const SourceOptions& source) const {
   PARTINGEST_ASSIGN_OR_RETURN(const StoreFactory* open,
                               FindFactory(stores_, "source.url", source.url));
-  return (*open)(source.url, source.options);
+  return Guarded("an adapter's factory", [&] { return (*open)(source.url, source.options); });
 }
 
 absl::StatusOr<std::shared_ptr<Sink>> Registry::OpenSink(const SinkOptions& sink) const {
   PARTINGEST_ASSIGN_OR_RETURN(const SinkFactory* open, FindFactory(sinks_, "sink.url", sink.url));
-  return (*open)(sink, *this);
+  return Guarded("an adapter's factory", [&] { return (*open)(sink, *this); });
 }
 
 absl::StatusOr<std::shared_ptr<Ledger>> Registry::OpenLedger(const PipelineOptions& options) const {
   const LedgerOptions ledger{.url = Schemes(rules_).LedgerUrl(options)};
   PARTINGEST_ASSIGN_OR_RETURN(const LedgerFactory* open,
                               FindFactory(ledgers_, "ledger.url", ledger.url));
-  return (*open)(ledger);
+  return Guarded("an adapter's factory", [&] { return (*open)(ledger); });
 }
 
 }  // namespace partingest

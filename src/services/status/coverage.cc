@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/layout/ranges.h"
+#include "state/sweep_map.h"
 
 namespace partingest {
 namespace {
@@ -19,14 +20,14 @@ PartitionStatus StatusFrom(const PartitionFacts& facts) {
           .records_misplaced = summary.misplaced,
           .objects_failed = summary.failed,
           .objects_late = summary.late,
-          .listed_at = summary.listed_at,
-          .changed_at = summary.changed_at};
+          .changed_at = summary.changed_at,
+          .objects_vanished = summary.vanished};
 }
 
 }  // namespace
 
-std::vector<PartitionStatus> StatusOfEach(std::span<const Partition> partitions,
-                                          std::span<const PartitionFacts> known) {
+std::vector<PartitionStatus> Coverage::StatusOfEach(std::span<const Partition> partitions,
+                                                    std::span<const PartitionFacts> known) const {
   std::vector<PartitionStatus> statuses;
   statuses.reserve(partitions.size());
   for (const Partition& partition : partitions) {
@@ -34,6 +35,15 @@ std::vector<PartitionStatus> StatusOfEach(std::span<const Partition> partitions,
         known, [&](const PartitionFacts& facts) { return facts.record.label < partition.label; });
     const bool seen = found != known.end() && found->record.label == partition.label;
     statuses.push_back(seen ? StatusFrom(*found) : PartitionStatus{.partition = partition.label});
+    if (!seen && Listed(partition.label)) statuses.back().state = PartitionState::kEmpty;
+    statuses.back().listed_at =
+        seen ? ListedAt(partition, *found) : LastSwept(sweep_, partition.begin);
+    if (!seen && !Listed(partition.label)) statuses.back().listed_at.reset();
+    // No run has judged it under the present source.min_objects yet.
+    if (seen && found->finished() && Holds(partition.label) &&
+        !found->summary.shortfall_dismissed && found->summary.all_objects() < min_objects_) {
+      statuses.back().state = PartitionState::kFailed;
+    }
   }
   return statuses;
 }
@@ -51,12 +61,17 @@ PartitionState CombinedState(std::span<const PartitionStatus> partitions) {
 
 absl::StatusOr<Coverage> Coverage::Read(const PipelineOptions& options, Ledger& ledger) {
   const SourceOptions& source = options.source;
-  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, Layout::Parse(source.layout, source.timezone));
+  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, LayoutOf(source));
   Coverage coverage(layout);
+  coverage.min_objects_ = source.min_objects;
+  const LedgerView view(ledger, options.name);
+  PARTINGEST_ASSIGN_OR_RETURN(const Note schedule, view.ReadNote<ScheduleNote>());
+  PARTINGEST_ASSIGN_OR_RETURN(const Note sweep, view.ReadNote<SweepNote>());
+  coverage.schedule_ = schedule.document;
+  coverage.sweep_ = sweep.document;
   if (source.start.empty()) {
-    PARTINGEST_ASSIGN_OR_RETURN(const Note schedule,
-                                LedgerView(ledger, options.name).ReadNote<ScheduleNote>());
-    coverage.start_ = schedule.document.start;
+    coverage.behind_ = schedule.document.behind;
+    if (!coverage.behind_) coverage.start_ = schedule.document.start;
   } else {
     PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange start, layout.Resolve(source.start));
     coverage.start_ = start.first.label;
@@ -66,6 +81,12 @@ absl::StatusOr<Coverage> Coverage::Read(const PipelineOptions& options, Ledger& 
     coverage.end_ = end.last.label;
   }
   return coverage;
+}
+
+std::optional<absl::Time> Coverage::ListedAt(const Partition& partition,
+                                             const PartitionFacts& facts) const {
+  if (!facts.finished()) return facts.summary.listed_at;
+  return std::max(facts.summary.listed_at, LastSwept(sweep_, partition.begin));
 }
 
 std::vector<PartitionStatus> Coverage::Deciding(const PartitionRange& range,

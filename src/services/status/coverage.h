@@ -11,10 +11,6 @@
 
 namespace partingest {
 
-// One entry for each of `partitions`, kUnseen where `known` lacks it. Both are in order.
-std::vector<PartitionStatus> StatusOfEach(std::span<const Partition> partitions,
-                                          std::span<const PartitionFacts> known);
-
 // The state of several partitions as one: see DayStatus::state.
 PartitionState CombinedState(std::span<const PartitionStatus> partitions);
 
@@ -25,6 +21,13 @@ class Coverage {
   static absl::StatusOr<Coverage> Read(const PipelineOptions& options, Ledger& ledger);
 
   const Layout& layout() const { return layout_; }
+  // Whether runs have yet to list what lies before the partitions that they know.
+  bool behind() const { return behind_; }
+  // Whether a partition that the ledger does not have is known to be empty.
+  bool Listed(const std::string& label) const { return schedule_.Listed(label); }
+  const SweepNote& sweep() const { return sweep_; }
+  // When it was last listed whole, by the sweep too.
+  std::optional<absl::Time> ListedAt(const Partition& partition, const PartitionFacts& facts) const;
   // A label; empty if it is neither set nor found yet.
   const std::string& start() const { return start_; }
 
@@ -34,6 +37,10 @@ class Coverage {
   bool Overlaps(const PartitionRange& range) const {
     return range.last.label >= start_ && (end_.empty() || range.first.label <= end_);
   }
+
+  // One entry for each of `partitions`, kUnseen where `known` lacks it. Both are in order.
+  std::vector<PartitionStatus> StatusOfEach(std::span<const Partition> partitions,
+                                            std::span<const PartitionFacts> known) const;
 
   // The partitions that decide a range's state. Where the start or the end cuts through it, those
   // beyond are never listed, and so count only if they have been.
@@ -46,6 +53,10 @@ class Coverage {
   Layout layout_;
   std::string start_;
   std::string end_;
+  int min_objects_ = 0;
+  bool behind_ = false;
+  ScheduleNote schedule_;
+  SweepNote sweep_;
 };
 
 }  // namespace partingest

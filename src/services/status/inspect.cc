@@ -8,6 +8,7 @@
 #include "services/status/days.h"
 #include "state/history.h"
 #include "state/ledger_view.h"
+#include "state/sweep_map.h"
 
 namespace partingest {
 namespace {
@@ -27,7 +28,50 @@ absl::StatusOr<std::vector<Partition>> PartitionsAskedFor(
                               layout.Resolve(open_from ? known.front().record.label : given));
   PARTINGEST_ASSIGN_OR_RETURN(const PartitionRange to,
                               layout.Resolve(open_to ? known.back().record.label : given));
-  return PartitionsBetween(layout, from.first, to.last);
+  std::vector<Partition> partitions;
+  if (from.first > to.last) return partitions;
+  partitions.push_back(from.first);
+  const auto go_to = [&](const Partition& next) {
+    if (next.begin - partitions.back().end > kLongestUsualGap) partitions.push_back(next);
+    while (partitions.back() < next) partitions.push_back(layout.Next(partitions.back()));
+  };
+  for (const PartitionFacts& facts : known) {
+    if (facts.record.label >= to.last.label) break;
+    PARTINGEST_ASSIGN_OR_RETURN(const Partition next,
+                                PartitionLabelled(layout, facts.record.label));
+    go_to(next);
+  }
+  go_to(to.last);
+  return partitions;
+}
+
+// Every partition's record, but for the inside of a very long run of empty ones, which a ledger can
+// have from a folder with a wrong date.
+absl::StatusOr<std::vector<PartitionFacts>> ReadKnown(const LedgerView& view) {
+  constexpr size_t kMostEmptyKept = 20'000;
+  std::vector<PartitionFacts> known;
+  size_t empty = 0;
+  PARTINGEST_RETURN_IF_ERROR(view.ForEachPartition({}, [&](PartitionFacts& facts) {
+    empty = facts.state() == PartitionState::kEmpty ? empty + 1 : 0;
+    if (empty >= kMostEmptyKept)
+      known.resize(known.size() - (empty == kMostEmptyKept ? empty - 2 : 1));
+    known.push_back(std::move(facts));
+    return absl::OkStatus();
+  }));
+  return known;
+}
+
+void PredictWaits(const Coverage& coverage, const SourceOptions& source, PipelineStatus& status) {
+  const std::optional<SweepModel> model =
+      ModelOf(coverage.sweep(), source, coverage.layout().period());
+  if (!model) return;
+  status.sweep_needed = model->PagesNeeded();
+  for (absl::Duration age = std::max(model->youngest, model->period); age < 2 * model->oldest;
+       age *= 2) {
+    const absl::Duration shown = std::min(age, model->oldest);
+    if (model->oldest > model->youngest)
+      status.sweep_waits.push_back({shown, model->WaitAt(shown)});
+  }
 }
 
 void FindOldestCheck(const Coverage& coverage, const std::vector<PartitionFacts>& known,
@@ -35,7 +79,9 @@ void FindOldestCheck(const Coverage& coverage, const std::vector<PartitionFacts>
   const std::string first_kept = expiry ? coverage.layout().At(*expiry).label : "";
   for (const PartitionFacts& facts : known) {
     const std::string& label = facts.record.label;
-    const std::optional<absl::Time>& listed_at = facts.summary.listed_at;
+    const absl::StatusOr<Partition> partition = PartitionLabelled(coverage.layout(), label);
+    const std::optional<absl::Time> listed_at =
+        partition.ok() ? coverage.ListedAt(*partition, facts) : std::nullopt;
     if (!facts.finished() || !listed_at || !coverage.Holds(label) || label < first_kept) continue;
     if (!freshness.oldest_check || *listed_at < *freshness.oldest_check) {
       freshness.oldest_check = listed_at;
@@ -68,29 +114,31 @@ Freshness FreshnessOf(const Coverage& coverage, const std::vector<PartitionFacts
 absl::StatusOr<PipelineStatus> ReadStatus(const PipelineOptions& options, Ledger& ledger,
                                           const StatusQuery& query) {
   PARTINGEST_ASSIGN_OR_RETURN(const Coverage coverage, Coverage::Read(options, ledger));
-  // One read, so that `revision` is never ahead of what the partitions show.
-  PARTINGEST_ASSIGN_OR_RETURN(const std::vector<PartitionFacts> known,
-                              LedgerView(ledger, options.name).Partitions({}));
+  // First, so that `revision` is never ahead of what the partitions show.
+  const LedgerView view(ledger, options.name);
   PipelineStatus status;
-  for (const PartitionFacts& facts : known) {
-    status.revision = std::max(status.revision, facts.record.revision);
-  }
+  PARTINGEST_ASSIGN_OR_RETURN(status.revision, view.LatestRevision());
+  PARTINGEST_ASSIGN_OR_RETURN(const std::vector<PartitionFacts> known, ReadKnown(view));
   PARTINGEST_ASSIGN_OR_RETURN(const auto partitions,
                               PartitionsAskedFor(coverage.layout(), query, known));
-  status.partitions = StatusOfEach(partitions, known);
+  status.partitions = coverage.StatusOfEach(partitions, known);
+  std::optional<absl::Time> expiry;
+  if (query.now && options.source.retention) expiry = *query.now - *options.source.retention;
+  for (size_t i = 0; i < partitions.size(); ++i) {
+    if (partitions[i].end < expiry) status.partitions[i].objects_vanished = 0;
+  }
   if (query.changed_since) {
     std::erase_if(status.partitions, [&](const PartitionStatus& partition) {
       return partition.revision <= *query.changed_since;
     });
   }
 
-  PARTINGEST_ASSIGN_OR_RETURN(const Days days, Days::Of(coverage, known));
+  PARTINGEST_ASSIGN_OR_RETURN(const Days days, Days::Of(coverage, known, status.partitions));
   status.days = days.TouchedBy(status.partitions);
   PARTINGEST_ASSIGN_OR_RETURN(const RunTotalsByKind runs, ReadRunTotals(ledger, options.name));
-  std::optional<absl::Time> expiry;
-  if (query.now && options.source.retention) expiry = *query.now - *options.source.retention;
   status.freshness = FreshnessOf(coverage, known, runs, expiry);
-  status.freshness.complete_through = days.CompleteThrough();
+  status.freshness.complete_through = days.CompleteThrough(coverage);
+  PredictWaits(coverage, options.source, status);
   return status;
 }
 

@@ -19,7 +19,9 @@ JsonOutput DaysJson(const std::vector<DayStatus>& days) {
                     {"objects_failed", day.objects_failed},
                     {"objects_late", day.objects_late},
                     {"flag", TextOrNull(day.flag == DayFlag::kNone ? "" : ToString(day.flag))},
-                    {"usual_records", day.usual_records}});
+                    {"usual_records", day.usual_records},
+                    {"objects_vanished", day.objects_vanished},
+                    {"missing_hours", day.missing_hours}});
   }
   return json;
 }
@@ -48,13 +50,20 @@ std::string ToJson(const PipelineStatus& status) {
                           {"records_misplaced", partition.records_misplaced},
                           {"objects_failed", partition.objects_failed},
                           {"objects_late", partition.objects_late},
+                          {"objects_vanished", partition.objects_vanished},
                           {"listed_at", TimeJson(partition.listed_at)},
                           {"changed_at", TimeJson(partition.changed_at)}});
+  }
+  JsonOutput waits = JsonOutput::array();
+  for (const auto& [age, wait] : status.sweep_waits) {
+    waits.push_back({{"age_seconds", SecondsJson(age)}, {"wait_seconds", SecondsJson(wait)}});
   }
   return Dump({{"partitions", partitions},
                {"revision", status.revision},
                {"days", DaysJson(status.days)},
-               {"freshness", FreshnessJson(status.freshness)}});
+               {"freshness", FreshnessJson(status.freshness)},
+               {"sweep_waits", waits},
+               {"sweep_needed", status.sweep_needed}});
 }
 
 }  // namespace partingest

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "services/watch/guarded_queue.h"
 #include "services/watch/outage.h"
 #include "services/watch/s3_event.h"
 #include "services/watch/visibility_keeper.h"
@@ -51,7 +52,7 @@ class EventConsumer {
   size_t room() const;
 
   WatchState& state_;
-  Queue& queue_;
+  GuardedQueue queue_;
   const EventRoot root_;
   VisibilityKeeper keeper_;
 

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/guarded.h"
 #include "base/status.h"
 #include "model/report_json.h"
 #include "services/watch/event_consumer.h"
@@ -74,12 +75,13 @@ absl::StatusOr<WatchTotals> Watch(const Pipeline& pipeline, const WatchOptions& 
       if (state.stopping()) break;
     }
     if (events != nullptr) {
-      PARTINGEST_RETURN_IF_ERROR(events->Step());
+      PARTINGEST_RETURN_IF_ERROR(Guarded("the layout", [&] { return events->Step(); }));
     } else {
       const absl::Duration left = state.next_routine - state.clock().Now();
       state.clock().SleepFor(std::max(left, absl::ZeroDuration()), options.run.stop);
     }
   }
+  PARTINGEST_RETURN_IF_ERROR(state.host_error);
   return state.totals;
 }
 

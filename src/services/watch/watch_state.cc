@@ -1,5 +1,6 @@
 #include "services/watch/watch_state.h"
 
+#include "base/guarded.h"
 #include "model/report_counts.h"
 
 namespace partingest {
@@ -28,7 +29,7 @@ void WatchState::Record(const WatchedRun& run) {
   } else {
     ++totals.run_errors;
   }
-  if (options.on_run) options.on_run(run);
+  if (options.on_run) host_error.Update(GuardedVoid("on_run", [&] { options.on_run(run); }));
 }
 
 }  // namespace partingest

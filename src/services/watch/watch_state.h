@@ -13,7 +13,7 @@ namespace partingest {
 // What the routine and the event half of a watch share. For the watch's own thread only.
 struct WatchState {
   Clock& clock() const { return *Engine(pipeline).host().clock(); }
-  bool stopping() const { return options.run.stop.stop_requested(); }
+  bool stopping() const { return options.run.stop.stop_requested() || !host_error.ok(); }
 
   // Adds a run to the totals, and tells the caller.
   void Record(const WatchedRun& run);
@@ -26,6 +26,8 @@ struct WatchState {
   const WatchOptions& options;
   WatchTotals totals;
   absl::Time next_routine = absl::InfinitePast();
+  // An exception from options.on_run.
+  absl::Status host_error;
 };
 
 }  // namespace partingest

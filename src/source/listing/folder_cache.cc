@@ -5,8 +5,12 @@
 #include <utility>
 
 #include "base/status.h"
+#include "source/wrappers/fault_judge.h"
 
 namespace partingest {
+namespace {
+
+constexpr size_t kMostFoldersKept = 200'000;
 
 absl::StatusOr<std::vector<std::string>> ListFolders(ObjectStore& store,
                                                      const std::string& prefix) {
@@ -22,18 +26,23 @@ absl::StatusOr<std::vector<std::string>> ListFolders(ObjectStore& store,
   return folders;
 }
 
-absl::StatusOr<std::vector<std::string>> FolderCache::List(const std::string& prefix) {
-  Entry& entry = EntryOf(prefix);
-  const std::scoped_lock lock(entry.listing);
-  if (!entry.folders) {
-    PARTINGEST_ASSIGN_OR_RETURN(entry.folders, ListFolders(store_, prefix));
-  }
-  return *entry.folders;
-}
+}  // namespace
 
-FolderCache::Entry& FolderCache::EntryOf(const std::string& prefix) {
-  const std::scoped_lock lock(mutex_);
-  return entries_[prefix];
+absl::StatusOr<std::vector<std::string>> FolderCache::List(const std::string& prefix) {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<Entry>& slot = entries_[prefix];
+  if (slot == nullptr) slot = std::make_shared<Entry>();
+  const std::shared_ptr<Entry> entry = slot;
+  lock.unlock();
+
+  const std::scoped_lock listing(entry->listing);
+  if (entry->folders) return *entry->folders;
+  absl::StatusOr<std::vector<std::string>> folders = ListFolders(store_, prefix);
+  if (folders.ok() || IsLocalFault(folders.status())) entry->folders = folders;
+  lock.lock();
+  names_ += 1 + (folders.ok() ? folders->size() : 0);
+  if (names_ > kMostFoldersKept) entries_.erase(prefix);
+  return folders;
 }
 
 }  // namespace partingest

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -11,10 +12,8 @@
 
 namespace partingest {
 
-// The folders that start with `prefix`, sorted, from every page of a delimited listing.
-absl::StatusOr<std::vector<std::string>> ListFolders(ObjectStore& store, const std::string& prefix);
-
-// ListFolders, once a prefix however many threads ask. Failures are not remembered.
+// The folders that start with a prefix, sorted. It asks once a prefix however many threads do, as
+// long as it has room. It also remembers a fault of that prefix alone.
 class FolderCache {
  public:
   explicit FolderCache(ObjectStore& store) : store_(store) {}
@@ -24,14 +23,13 @@ class FolderCache {
  private:
   struct Entry {
     std::mutex listing;
-    std::optional<std::vector<std::string>> folders;
+    std::optional<absl::StatusOr<std::vector<std::string>>> folders;
   };
-
-  Entry& EntryOf(const std::string& prefix);
 
   ObjectStore& store_;
   std::mutex mutex_;
-  std::map<std::string, Entry> entries_;
+  std::map<std::string, std::shared_ptr<Entry>> entries_;
+  size_t names_ = 0;
 };
 
 }  // namespace partingest

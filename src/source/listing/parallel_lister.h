@@ -7,8 +7,10 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "base/thread_pool.h"
 #include "partingest/object_store.h"
+#include "source/listing/key_span.h"
 
 namespace partingest {
 
@@ -28,8 +30,14 @@ class ParallelLister {
   ParallelLister(ObjectStore& store, int threads)
       : store_(store), spare_(threads), pool_(threads) {}
 
-  // Passes every object under `prefixes`, which do not overlap, once and in any order. `visit` runs
-  // on the caller's thread, and its error ends the listing.
+  // Passes every object of `spans` once and in any order, with the index of its span. `visit` runs
+  // on the caller's thread, and its error ends the listing. Where the store refuses one prefix, it
+  // lists all that it can around that, and returns what it could not.
+  absl::StatusOr<std::vector<ListingFault>> List(
+      std::span<const KeySpan> spans,
+      absl::FunctionRef<absl::Status(size_t, std::vector<ObjectInfo>&)> visit);
+
+  // The same for whole prefixes. It ends with the first fault, if there is one: see IsLocalFault.
   absl::Status List(std::span<const std::string> prefixes, Visitor visit);
 
   // The same for those of `keys` that exist.

@@ -4,114 +4,112 @@
 #include <utility>
 
 #include "base/status.h"
-#include "model/layout/ignored_keys.h"
-#include "model/layout/template.h"
-#include "source/listing/earliest_partition.h"
-#include "source/listing/folder_cache.h"
+#include "base/thread_pool.h"
+#include "model/layout/ranges.h"
+#include "source/listing/coarse_prefixes.h"
+#include "source/wrappers/fault_judge.h"
 
 namespace partingest {
+namespace {
 
-class PrefixFinder::Impl {
- public:
-  Impl(ObjectStore& store, Layout layout)
-      : store_(store),
-        layout_(std::move(layout)),
-        parsed_(Layout::Template::Of(layout_)),
-        cache_(store) {}
-
-  // The prefixes of one partition or, given null, of them all.
-  absl::StatusOr<std::vector<std::string>> Expand(const Partition* partition) {
-    const size_t last = LastUsefulSegment(partition != nullptr);
-    std::vector<std::string> prefixes = {""};
-    for (size_t segment = 0;; ++segment) {
-      const LayoutTokens tokens = parsed_.Segment(segment);
-      std::string known;
-      size_t count = 0;
-      for (; count < tokens.size(); ++count) {
-        if (tokens[count].is_wildcard() || (tokens[count].is_date() && partition == nullptr)) break;
-        known += partition == nullptr ? tokens[count].text
-                                      : Spell(tokens[count], parsed_.zone, *partition);
-      }
-      for (std::string& prefix : prefixes) prefix += known;
-      const bool whole = count == tokens.size();
-      if (segment + 1 == parsed_.segments() || (!whole && segment >= last)) break;
-      if (!whole) {
-        PARTINGEST_ASSIGN_OR_RETURN(prefixes, FoldersUnder(prefixes, segment, partition));
-      }
-    }
-    return prefixes;
-  }
-
-  absl::StatusOr<std::optional<Partition>> FindEarliest() {
-    return FindEarliestPartition(store_, cache_, layout_);
-  }
-
- private:
-  // The last segment that narrows a listing enough to pay for expanding the wildcards before it:
-  // one that adds to the date, or a literal one.
-  size_t LastUsefulSegment(bool has_date) const {
-    size_t last = 0;
-    for (size_t segment = 0; segment < parsed_.segments(); ++segment) {
-      const LayoutTokens tokens = parsed_.Segment(segment);
-      if (!has_date && std::ranges::any_of(tokens, &LayoutToken::is_date)) break;
-      const auto wildcard = std::ranges::find_if(tokens, &LayoutToken::is_wildcard);
-      const bool dated = std::ranges::any_of(tokens.begin(), wildcard, &LayoutToken::is_date);
-      if (dated || (!tokens.empty() && wildcard == tokens.end())) last = segment;
-    }
-    return last;
-  }
-
-  // The folders that start with one of `prefixes`, match the layout through `segment` and can hold
-  // keys of the partition. Sorted prefixes give sorted folders.
-  absl::StatusOr<std::vector<std::string>> FoldersUnder(const std::vector<std::string>& prefixes,
-                                                        size_t segment,
-                                                        const Partition* partition) {
-    // What lies under a whole date is asked for once, and would only fill the cache.
-    const bool shared =
-        partition == nullptr || DateDepth(parsed_.Before(segment)) < DateDepth(parsed_.tokens);
-    const DateParts wanted = PartsOf(partition);
-    std::vector<std::string> matching;
-    for (const std::string& prefix : prefixes) {
-      PARTINGEST_ASSIGN_OR_RETURN(std::vector<std::string> folders,
-                                  shared ? cache_.List(prefix) : ListFolders(store_, prefix));
-      for (std::string& folder : folders) {
-        DateParts date = wanted;
-        if (MatchTokens(parsed_.Before(segment + 1), parsed_.zone, folder, date) &&
-            !HasHiddenSegment(layout_, folder)) {
-          matching.push_back(std::move(folder));
-        }
-      }
-    }
-    return matching;
-  }
-
-  DateParts PartsOf(const Partition* partition) const {
-    if (partition == nullptr || parsed_.period == Period::kAll) return kNoDate;
-    const absl::CivilHour hour = absl::ToCivilHour(partition->begin, parsed_.zone);
-    return {static_cast<int>(hour.year()), hour.month(), hour.day(), hour.hour()};
-  }
-
-  ObjectStore& store_;
-  const Layout layout_;
-  const Layout::Template& parsed_;
-  FolderCache cache_;
-};
-
-PrefixFinder::PrefixFinder(ObjectStore& store, Layout layout)
-    : impl_(std::make_unique<Impl>(store, std::move(layout))) {}
-
-PrefixFinder::~PrefixFinder() = default;
-
-absl::StatusOr<std::vector<std::string>> PrefixFinder::PrefixesOf(const Partition& partition) {
-  return impl_->Expand(&partition);
+absl::CivilHour FirstHourOf(const Layout& layout, const Partition& partition) {
+  if (layout.period() == Period::kAll) return {};
+  return absl::ToCivilHour(partition.begin, layout.timezone());
 }
 
-absl::StatusOr<std::vector<std::string>> PrefixFinder::AllPrefixes() {
-  return impl_->Expand(nullptr);
+// Below every key that starts with `prefix`, and above nearly all others that are. Stores want
+// text.
+std::string JustBefore(std::string prefix) {
+  if (prefix.empty()) return prefix;
+  const char last = prefix.back();
+  prefix.pop_back();
+  if (last > ' ' && last <= '~') return prefix + static_cast<char>(last - 1) + '~';
+  while (!prefix.empty() && (prefix.back() & 0x80) != 0) prefix.pop_back();
+  return prefix;
 }
 
-absl::StatusOr<std::optional<Partition>> PrefixFinder::FindEarliest() {
-  return impl_->FindEarliest();
+// Above every key that starts with `prefix`. It is only compared with.
+std::string JustAfter(std::string prefix) {
+  while (!prefix.empty() && prefix.back() == '\xff') prefix.pop_back();
+  if (!prefix.empty()) ++prefix.back();
+  return prefix;
+}
+
+}  // namespace
+
+absl::StatusOr<Prefixes> PrefixFinder::RootsOf(const PartitionRange& range) {
+  Prefixes roots;
+  absl::Status error;
+  const auto list = [&](std::span<const std::string> prefixes) {
+    listed_folders_ = true;
+    std::vector<absl::StatusOr<std::vector<std::string>>> answers(prefixes.size());
+    {
+      ThreadPool pool(prefixes.size() > 1 ? threads_ : 0);
+      for (size_t i = 0; i < prefixes.size(); ++i) {
+        pool.Post(0, [&, i] { answers[i] = folders_.List(prefixes[i]); });
+      }
+    }
+    std::vector<std::string> folders;
+    for (const auto& answer : answers) {
+      (IsLocalFault(answer.status()) ? roots.fault : error).Update(answer.status());
+      if (answer.ok()) folders.insert(folders.end(), answer->begin(), answer->end());
+    }
+    std::ranges::sort(folders);
+    return folders;
+  };
+  roots.list = layout_.policy().Roots(FirstHourOf(layout_, range.first),
+                                      FirstHourOf(layout_, range.last), list);
+  PARTINGEST_RETURN_IF_ERROR(error);
+  DropCovered(roots.list);
+  return roots;
+}
+
+absl::StatusOr<Prefixes> PrefixFinder::AllRoots() {
+  return RootsOf({EarliestOf(layout_), layout_.At(absl::InfiniteFuture())});
+}
+
+std::optional<std::string> PrefixFinder::PrefixOf(const std::string& root,
+                                                  const Partition& partition) const {
+  return layout_.policy().Prefix(root, FirstHourOf(layout_, partition));
+}
+
+absl::StatusOr<Prefixes> PrefixFinder::PrefixesOf(const Partition& partition) {
+  if (layout_.NeedsFullScan()) return AllRoots();
+  PARTINGEST_ASSIGN_OR_RETURN(Prefixes roots, RootsOf({partition, partition}));
+  Prefixes prefixes{.fault = roots.fault};
+  for (const std::string& root : roots.list) {
+    if (auto prefix = PrefixOf(root, partition)) prefixes.list.push_back(*std::move(prefix));
+  }
+  return prefixes;
+}
+
+bool PrefixFinder::lists_ranges() const {
+  return store_.ListsInOrder() && store_.SeeksInListings() && layout_.policy().SortsByTime();
+}
+
+std::vector<KeySpan> PrefixFinder::SpansOf(const std::string& root, const PartitionRange& range,
+                                           double keys, bool to_present) const {
+  if (layout_.NeedsFullScan()) return {{.prefix = root}};
+  const std::optional<std::string> low = PrefixOf(root, range.first);
+  const std::optional<std::string> high = PrefixOf(root, range.last);
+  if (range.first != range.last && store_.ListsInOrder() && layout_.policy().SortsByTime()) {
+    // Prefixes of two lengths, such as epochs from before and after 2001, need not sort.
+    const bool sorted = !low || !high || low->size() == high->size();
+    // Any ordered store can list from the beginning, and stop.
+    if (sorted && (store_.SeeksInListings() || range.first == EarliestOf(layout_))) {
+      KeySpan span{.prefix = low && high ? CommonStart(*low, *high) : root};
+      if (low && span.prefix != *low && store_.SeeksInListings()) span.after = JustBefore(*low);
+      if (high) span.until = JustAfter(*high);
+      return {span};
+    }
+  }
+  const auto prefix_of = [&](const Partition& partition) { return PrefixOf(root, partition); };
+  std::vector<KeySpan> spans;
+  for (std::string& prefix : CoarsePrefixes(layout_, prefix_of, range, keys, to_present)
+                                 .value_or(std::vector<std::string>{root})) {
+    spans.push_back({.prefix = std::move(prefix)});
+  }
+  return spans;
 }
 
 }  // namespace partingest

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,35 +8,52 @@
 #include "absl/status/statusor.h"
 #include "partingest/layout.h"
 #include "partingest/object_store.h"
+#include "source/listing/folder_cache.h"
+#include "source/listing/key_span.h"
 
 namespace partingest {
 
-// Turns a layout into the prefixes to list, expanding wildcards by delimited listing. It lives for
-// one run and lists each folder that partitions share once. Thread-safe.
-//
-// Prefixes never overlap. They may cover keys of other partitions or of none, so the caller checks
-// each key with Layout::Match.
+// Sorted prefixes that never overlap. They may cover keys of other partitions or of none, so the
+// caller checks each key with Layout::Match.
+struct Prefixes {
+  std::vector<std::string> list;
+  // Why some may be missing: a folder above them could not be listed.
+  absl::Status fault;
+};
+
+// Turns partitions into what to list. It lives for one run, and lists each folder once.
+// Thread-safe.
 class PrefixFinder {
  public:
-  // `store` outlives it.
-  PrefixFinder(ObjectStore& store, Layout layout);
-  ~PrefixFinder();
+  // `store` outlives it. It lists up to `threads` folders at once.
+  PrefixFinder(ObjectStore& store, Layout layout, int threads)
+      : store_(store), layout_(std::move(layout)), threads_(threads), folders_(store) {}
 
-  // Sorted prefixes that cover every key of `partition`. Without wildcards it costs no request.
-  // Nor do wildcards that no date or literal segment follows: "dt=.../region={*}/" gives the one
-  // prefix "dt=.../region=", and KeyMatch::length tells its folders apart.
-  absl::StatusOr<std::vector<std::string>> PrefixesOf(const Partition& partition);
+  // See LayoutPolicy::Roots.
+  absl::StatusOr<Prefixes> RootsOf(const PartitionRange& range);
+  // Those of all time: what a full scan lists.
+  absl::StatusOr<Prefixes> AllRoots();
 
-  // Sorted prefixes that cover every key of the layout: what a full scan lists.
-  absl::StatusOr<std::vector<std::string>> AllPrefixes();
+  absl::StatusOr<Prefixes> PrefixesOf(const Partition& partition);
+  std::optional<std::string> PrefixOf(const std::string& root, const Partition& partition) const;
 
-  // The earliest partition that has a key, if any does. It descends the date folders rather than
-  // listing objects, where the layout allows.
-  absl::StatusOr<std::optional<Partition>> FindEarliest();
+  // What to list under one root for a range, in as few requests as the store and the layout allow.
+  // `keys` is about how many a period has there. `to_present` says that next to nothing lies after
+  // the range. They are in order, and never overlap.
+  std::vector<KeySpan> SpansOf(const std::string& root, const PartitionRange& range, double keys,
+                               bool to_present) const;
+
+  // Whether neighbouring partitions are one listing.
+  bool lists_ranges() const;
+  // Whether any root so far had to be found by listing.
+  bool listed_folders() const { return listed_folders_; }
 
  private:
-  class Impl;
-  std::unique_ptr<Impl> impl_;
+  ObjectStore& store_;
+  const Layout layout_;
+  const int threads_;
+  FolderCache folders_;
+  std::atomic<bool> listed_folders_ = false;
 };
 
 }  // namespace partingest

@@ -1,21 +1,21 @@
 #include "source/reading/object_reader.h"
 
 #include <algorithm>
+#include <cstring>
 #include <future>
 #include <utility>
 
+#include "base/guarded.h"
 #include "base/status.h"
 #include "base/stop.h"
 #include "fmt/format.h"
 #include "partingest/errors.h"
 #include "source/reading/pinned_bytes.h"
 #include "source/reading/ranged_bytes.h"
+#include "source/wrappers/fault_judge.h"
 
 namespace partingest {
 namespace {
-
-// This many objects in a row that outlast their retries are an outage, not bad objects.
-constexpr int kOutageFaults = 16;
 
 // Puts an object's records into the spool, and judges them as a whole.
 class SpoolTarget final : public DecodeTarget {
@@ -26,25 +26,31 @@ class SpoolTarget final : public DecodeTarget {
 
   absl::Status Add(const Batch& batch) override {
     if (spec_.options.source.partitioned_by == PartitionedBy::kEvent) CountMisplaced(batch);
+    result_.filled.resize(batch.columns.size());
+    for (size_t i = 0; i < batch.columns.size(); ++i) {
+      result_.filled[i] =
+          result_.filled[i] || std::memchr(batch.columns[i].valid, 1, batch.size) != nullptr;
+    }
     return Checked(result_.spool.AddBatch(batch, spec_.table, space_));
   }
 
   absl::Status Reject(int64_t row, std::string_view reason, std::string_view raw) override {
-    if (first_reject_.empty()) first_reject_ = fmt::format("row {}: {}", row, reason);
+    if (result_.first_reject.empty()) result_.first_reject = fmt::format("row {}: {}", row, reason);
     return Checked(result_.spool.AddReject(row, reason, raw, space_));
   }
 
   const absl::Status& error() const { return error_; }
 
-  ReadResult Finish(DecodeCounts counts) && {
+  ReadResult Finish(DecodeCounts counts, uint64_t digest) && {
     const double allowed = spec_.options.records.max_rejected * static_cast<double>(counts.records);
     if (counts.rejects > 1 && static_cast<double>(counts.rejects) > allowed) {
       return {.outcome = ReadResult::kBadContent,
               .reason = fmt::format("{} of {} records are rejects, more than records.max_rejected "
                                     "allows; the first is {}",
-                                    counts.rejects, counts.records, first_reject_)};
+                                    counts.rejects, counts.records, result_.first_reject)};
     }
     result_.counts = std::move(counts);
+    result_.digest = digest;
     return std::move(result_);
   }
 
@@ -70,7 +76,6 @@ class SpoolTarget final : public DecodeTarget {
   const Partition& partition_;
   const std::atomic<bool>& abandoned_;
   ReadResult result_;
-  std::string first_reject_;
   absl::Status error_;
 };
 
@@ -165,7 +170,7 @@ void ObjectReader::Fetch(const JobPtr& job) {
   }
   ++fetched_;
   decoders_.Post(job->order, [this, job] {
-    absl::StatusOr<ReadResult> result = Decode(*job);
+    absl::StatusOr<ReadResult> result = Guarded("the layout", [&] { return Decode(*job); });
     if (--fetched_ < spec_.options.limits.threads) FetchFurtherAhead();
     Finish(*job, std::move(result));
   });
@@ -203,18 +208,20 @@ absl::StatusOr<ReadResult> ObjectReader::Decode(Job& job) {
   }
 
   PARTINGEST_RETURN_IF_ERROR(target.error());
+  const uint64_t digest = counts.ok() ? bytes.FinishDigest().value_or(0) : 0;
   if (!bytes.error().ok()) return FromStoreError(bytes.error());
-  transient_faults_ = 0;
-  if (counts.ok()) return std::move(target).Finish(*std::move(counts));
+  if (counts.ok()) return std::move(target).Finish(*std::move(counts), digest);
   // The decoder's own spill file failed, which says nothing about the object.
   if (IsTransient(counts.status())) return counts.status();
-  return ReadResult{.outcome = ReadResult::kBadContent,
+  // A decoder that threw may do better next time.
+  const bool threw = absl::IsInternal(counts.status());
+  return ReadResult{.outcome = threw ? ReadResult::kUnreadable : ReadResult::kBadContent,
                     .reason = std::string(internal::Message(counts.status()))};
 }
 
-absl::StatusOr<ReadResult> ObjectReader::FromStoreError(const absl::Status& error) {
+absl::StatusOr<ReadResult> ObjectReader::FromStoreError(const absl::Status& error) const {
   PARTINGEST_RETURN_IF_ERROR(CheckStop(stop_));
-  if (IsTransient(error) && ++transient_faults_ >= kOutageFaults) return error;
+  if (IsOutage(error)) return error;
   const bool moved = absl::IsAborted(error) || absl::IsNotFound(error);
   return ReadResult{.outcome = moved ? ReadResult::kMoved : ReadResult::kUnreadable,
                     .reason = std::string(internal::Message(error))};

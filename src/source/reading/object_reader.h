@@ -37,6 +37,11 @@ struct ReadResult {
   DecodeCounts counts;
   int64_t misplaced = 0;
   ObjectSpool spool;
+  uint64_t digest = 0;
+  // Why the first reject is one.
+  std::string first_reject;
+  // For each declared column, whether a record has a value for it.
+  std::vector<bool> filled;
 };
 
 // Reads and decodes a run's objects in parallel. Up to limits.requests threads fetch the heads of
@@ -68,7 +73,7 @@ class ObjectReader {
   void Fetch(const JobPtr& job);
   void FetchFurtherAhead();
   absl::StatusOr<ReadResult> Decode(Job& job);
-  absl::StatusOr<ReadResult> FromStoreError(const absl::Status& error);
+  absl::StatusOr<ReadResult> FromStoreError(const absl::Status& error) const;
   void Finish(Job& job, absl::StatusOr<ReadResult> result);
 
   const PipelineSpec& spec_;
@@ -76,7 +81,6 @@ class ObjectReader {
   RunLog& log_;
   const std::stop_token stop_;
   SpoolSpace space_;
-  std::atomic<int> transient_faults_ = 0;
   // Objects that a decoder has, or can take.
   std::atomic<int> fetched_ = 0;
 

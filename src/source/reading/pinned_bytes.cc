@@ -5,6 +5,8 @@
 #include <memory>
 #include <utility>
 
+#include "base/status.h"
+
 namespace partingest {
 
 PinnedBytes::PinnedBytes(ObjectStore& store, const ObjectInfo& object, std::string head,
@@ -14,7 +16,9 @@ PinnedBytes::PinnedBytes(ObjectStore& store, const ObjectInfo& object, std::stri
       range_(range),
       io_(io),
       current_(std::move(head)),
-      position_(current_.size()) {}
+      position_(current_.size()) {
+  digest_.Add(0, current_);
+}
 
 PinnedBytes::~PinnedBytes() {
   if (ahead_read_.valid()) ahead_read_.wait();
@@ -39,6 +43,7 @@ absl::StatusOr<std::string_view> PinnedBytes::Next() {
   error_ = ahead_read_.get();
   if (!error_.ok()) return error_;
   current_.swap(ahead_);
+  digest_.Add(position_, current_);
   position_ += current_.size();
   if (position_ < object_.size) ReadAhead();
   return std::string_view(current_);
@@ -52,7 +57,21 @@ absl::Status PinnedBytes::ReadAt(uint64_t offset, std::span<char> out) {
     return absl::OkStatus();
   }
   error_.Update(store_.Read(object_, offset, out).status());
+  if (error_.ok()) digest_.Add(offset, {out.data(), out.size()});
   return error_;
+}
+
+absl::StatusOr<uint64_t> PinnedBytes::FinishDigest() {
+  // Small gaps tend to come in numbers, so one request takes in several.
+  constexpr uint64_t kLeastRequest = uint64_t{64} << 10;
+  std::string rest;
+  while (true) {
+    const auto [begin, end] = digest_.FirstGap(object_.size);
+    if (begin == end) return digest_.value();
+    rest.resize(
+        std::min({std::max(end - begin, kLeastRequest), uint64_t{range_}, object_.size - begin}));
+    PARTINGEST_RETURN_IF_ERROR(ReadAt(begin, rest));
+  }
 }
 
 }  // namespace partingest

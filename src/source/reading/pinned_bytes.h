@@ -10,6 +10,7 @@
 #include "base/thread_pool.h"
 #include "format/object_decoder.h"
 #include "partingest/object_store.h"
+#include "source/reading/content_digest.h"
 
 namespace partingest {
 
@@ -28,6 +29,9 @@ class PinnedBytes final : public StoredBytes {
   absl::StatusOr<std::string_view> Next() override;
   absl::Status ReadAt(uint64_t offset, std::span<char> out) override;
 
+  // Of the whole object. It reads whatever the decoder has not.
+  absl::StatusOr<uint64_t> FinishDigest();
+
   // The store's first error, which tells an unreadable object from a bad one.
   const absl::Status& error() const { return error_; }
 
@@ -44,6 +48,7 @@ class PinnedBytes final : public StoredBytes {
   bool head_taken_ = false;
   std::string ahead_;
   std::future<absl::Status> ahead_read_;
+  ContentDigest digest_;
   absl::Status error_;
 };
 

@@ -1,8 +1,8 @@
 #include "source/wrappers/checked_store.h"
 
-#include <exception>
 #include <utility>
 
+#include "base/guarded.h"
 #include "base/status.h"
 #include "fmt/format.h"
 #include "source/wrappers/store_wrapper.h"
@@ -13,12 +13,7 @@ namespace {
 template <typename Call>
 auto WithoutExceptions(std::string_view operation, std::string_view key, const Call& call)
     -> decltype(call()) {
-  try {
-    return call();
-  } catch (const std::exception& error) {
-    return absl::InternalError(
-        fmt::format("{} \"{}\": the store threw: {}", operation, key, error.what()));
-  }
+  return Guarded(fmt::format("{} \"{}\": the store", operation, key), call);
 }
 
 absl::Status CheckVersion(const ObjectInfo& object) {

@@ -17,6 +17,10 @@ class CountingStore final : public StoreWrapper {
     ++counts_->lists;
     absl::StatusOr<ListPage> page = inner().List(request);
     if (page.ok()) counts_->keys_listed += std::ssize(page->objects) + std::ssize(page->prefixes);
+    if (page.ok() && !page->next_page.empty() && request.max_entries > 1) {
+      const int64_t size = std::ssize(page->objects) + std::ssize(page->prefixes);
+      if (size > counts_->page_size) counts_->page_size = size;
+    }
     return page;
   }
 

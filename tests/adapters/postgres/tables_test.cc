@@ -186,7 +186,7 @@ TEST_F(PostgresTest, AConstraintFailsTheWholeCommitEvenAtItsEnd) {
 TEST_F(PostgresTest, NewerFormatsAreRefused) {
   const TableSpec table = Create(Mode::kMerge);
   ASSERT_OK(schema().NewLedger()->Forget("p"));
-  Sql("UPDATE partingest_ledger_format SET version = 2; UPDATE partingest_sink_format SET version "
+  Sql("UPDATE partingest_ledger_format SET version = 3; UPDATE partingest_sink_format SET version "
       "= 2");
   EXPECT_ERROR(schema().NewLedger()->GetNotes("p", ""), kFailedPrecondition, "newer partingest");
   EXPECT_ERROR(schema().NewLedger()->Forget("p"), kFailedPrecondition, "newer partingest");

@@ -151,7 +151,7 @@ TEST_F(SqliteTest, ReadsDoNotWaitForACommit) {
 TEST_F(SqliteTest, ANewerFormatIsRefusedForThatPartAlone) {
   const Lease lease = ledger.Take();
   sink.Create(table);
-  Query("UPDATE partingest_formats SET version = 2 WHERE component = 'ledger'");
+  Query("UPDATE partingest_formats SET version = 3 WHERE component = 'ledger'");
   EXPECT_ERROR(ledger->ListPartitions("p", {}), kFailedPrecondition, "upgrade partingest");
   EXPECT_ERROR(ledger->Record(lease, {}), kFailedPrecondition, path);
   EXPECT_OK(sink.Commit(table, 1, {}));

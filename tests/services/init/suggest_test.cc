@@ -147,7 +147,7 @@ TEST(SuggestTest, LooksBeyondTheFirstPageAtBoundedCost) {
       }
       const Studied studied = Study(store);
       EXPECT_EQ(studied.options.source.layout, pattern) << awkward;
-      EXPECT_LE(studied.suggestion.list_requests, 120);
+      EXPECT_LE(studied.suggestion.list_requests, 120 + 16);
       EXPECT_LE(studied.suggestion.read_requests, 24);
     }
   }

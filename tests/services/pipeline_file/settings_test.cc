@@ -195,7 +195,7 @@ TEST(PipelineFileTest, NamesTheSettingThatIsWrong) {
            {R"({"source": {"retention": 0}})", "source.retention"},
            {R"({"source": {"sweep": -1}})", "source.sweep"},
            {R"({"source": {"marker": "a/_SUCCESS"}})", "source.marker"},
-           {R"({"source": {"include": ["a/*"]}})", "source.include"},
+           {R"({"source": {"min_objects": -1}})", "source.min_objects"},
            {R"({"source": {"options": {"a": []}}})", "source.options: a: must be text"},
            {R"({"limits": {"memory": 256}})", "limits.memory: must be at least 16MiB"},
            {R"({"limits": {"memory": "lots"}})", "limits.memory"},

@@ -1,0 +1,36 @@
+#include "engine/commit/filled_columns.h"
+
+#include <string>
+
+#include "fmt/format.h"
+
+namespace partingest {
+
+void FilledColumns::Add(const std::vector<bool>& filled) {
+  const std::scoped_lock lock(mutex_);
+  filled_.resize(filled.size());
+  for (size_t i = 0; i < filled.size(); ++i) filled_[i] = filled_[i] || filled[i];
+}
+
+absl::Status FilledColumns::Report(const RunContext& context) {
+  const std::scoped_lock lock(mutex_);
+  if (filled_.empty()) return absl::OkStatus();
+  PARTINGEST_ASSIGN_OR_RETURN(Note note, context.view().ReadNote<FilledNote>());
+  std::map<std::string, std::string>& ever = note.document.columns;
+  for (size_t i = 0; i < filled_.size(); ++i) {
+    const Column& column = context.spec().table.columns[i];
+    const std::string origin = column.from_key.empty()
+                                   ? fmt::format(R"("from": "{}")", column.from)
+                                   : fmt::format(R"("from_key": "{}")", column.from_key);
+    if (filled_[i]) ever[column.name] = origin;
+    if (const auto found = ever.find(column.name); found == ever.end() || found->second != origin) {
+      context.log().Warn(fmt::format(
+          R"(no record has had a value for the column "{}", so it is null; check its {})",
+          column.name, origin));
+    }
+  }
+  // If another worker has changed the note, a later run adds to it.
+  return context.view().WriteNote(note).status();
+}
+
+}  // namespace partingest
