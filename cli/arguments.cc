@@ -67,8 +67,15 @@ absl::Status Arguments::Store(const Option& option, const std::string& text,
     return absl::InvalidArgumentError(
         fmt::format("{} takes {}, not \"{}\"", option.name, expected, text));
   }
-  values_.insert_or_assign(std::string(option.name), *value);
+  if (!option.repeats) values_.erase(std::string(option.name));
+  values_.emplace(option.name, *value);
   return absl::OkStatus();
+}
+
+std::vector<std::string> Arguments::Texts(std::string_view name) const {
+  std::vector<std::string> texts;
+  for (auto [at, end] = values_.equal_range(name); at != end; ++at) texts.push_back(std::get<std::string>(at->second));
+  return texts;
 }
 
 absl::Status Arguments::Set(const Option& option, const std::string& text) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
@@ -24,6 +25,8 @@ class Arguments {
 
   // kText and kChoice. Empty if it was not given, and only then.
   std::string Text(std::string_view name) const { return Get<std::string>(name).value_or(""); }
+  // Every value of an option that repeats.
+  std::vector<std::string> Texts(std::string_view name) const;
   // kCount and kSize.
   std::optional<int64_t> Integer(std::string_view name) const { return Get<int64_t>(name); }
   std::optional<double> Number(std::string_view name) const { return Get<double>(name); }
@@ -46,7 +49,7 @@ class Arguments {
   absl::Status Store(const Option& option, const std::string& text, const std::optional<T>& value,
                      std::string_view expected);
 
-  std::map<std::string, Value, std::less<>> values_;
+  std::multimap<std::string, Value, std::less<>> values_;
 };
 
 }  // namespace partingest::cli

@@ -32,6 +32,8 @@ struct Option {
   bool required = false;
   // A one-letter alias: "-v".
   std::string_view letter;
+  // It may be given several times. Arguments::Texts has the values.
+  bool repeats = false;
 
   bool positional() const { return !name.starts_with('-'); }
 };

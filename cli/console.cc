@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <string>
 #include <system_error>
+#include <utility>
 
 #include "cli/text.h"
 
@@ -35,23 +36,43 @@ size_t TerminalWidth() {
 
 Console::Console() : interactive_(StderrIsTerminal()) {}
 
+Console::Console(Console& whole, std::string label)
+    : interactive_(whole.interactive_), whole_(&whole), label_(std::move(label)) {}
+
+std::string Console::TakePrinted() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(kept_, "");
+}
+
 bool Console::Print(std::string_view text) {
   const std::scoped_lock lock(mutex_);
   ClearProgress();
   printed_ = true;
+  if (whole_ != nullptr) {
+    kept_ += text;
+    return true;
+  }
   if (output_error_ == 0 && !Write(text, stdout)) output_error_ = errno;
   return output_error_ == 0;
 }
 
-void Console::Tell(std::string_view line) { TellVerbatim(Printable(line)); }
+void Console::Tell(std::string_view line) { TellVerbatim(Printable(label_ + std::string(line))); }
 
 void Console::TellVerbatim(std::string_view line) {
+  if (whole_ != nullptr) {
+    whole_->TellVerbatim(line);
+    return;
+  }
   const std::scoped_lock lock(mutex_);
   ClearProgress();
   Write(std::string(line) + '\n', stderr);
 }
 
 void Console::ShowProgress(std::string_view line) {
+  if (whole_ != nullptr) {
+    whole_->ShowProgress(Printable(label_).append(line));
+    return;
+  }
   const std::scoped_lock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (!interactive_ || now < next_progress_) return;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <mutex>
 #include <string_view>
+#include <string>
 
 #include "absl/status/status.h"
 
@@ -12,6 +13,10 @@ namespace partingest::cli {
 class Console {
  public:
   Console();
+  // For one of several pipelines: it keeps what is printed, and tells `whole` the rest under `label`.
+  Console(Console& whole, std::string label);
+
+  std::string TakePrinted();
 
   // A command's result, on stdout. Returns false once nothing more can be written, so that a long
   // listing can end early.
@@ -39,6 +44,9 @@ class Console {
   void ClearProgress();
 
   const bool interactive_;
+  Console* const whole_ = nullptr;
+  const std::string label_;
+  std::string kept_;
   mutable std::mutex mutex_;
   bool printed_ = false;
   int output_error_ = 0;

@@ -77,7 +77,7 @@ std::string CommandHelp(const Command& command) {
   std::string text = fmt::format("Usage: partingest {}", command.name);
   for (const Option& option : command.options) {
     if (option.required) {
-      text += fmt::format(" {}", Spell(option));
+      text += fmt::format(" {}{}", Spell(option), option.repeats ? "..." : "");
     } else if (option.positional()) {
       text += fmt::format(" [{}]", option.name);
     }

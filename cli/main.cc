@@ -1,4 +1,3 @@
-#include <exception>
 #include <span>
 #include <string>
 #include <utility>
@@ -16,6 +15,7 @@
 #include "cli/text.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
+#include "cli/errors.h"
 
 namespace partingest::cli {
 namespace {
@@ -45,30 +45,12 @@ absl::StatusOr<ExitCode> Dispatch(std::span<const std::string> words, Console& c
   return ExitCode::kDone;
 }
 
-ExitCode PrintError(const absl::Status& error, bool json, Console& console) {
-  console.Tell(fmt::format("partingest: {}", internal::Message(error)));
-  // A command that had begun its document has ended it too.
-  if (json && !console.printed()) {
-    console.Print(fmt::format("{{\"error\":{},\"code\":\"{}\"}}\n",
-                              JsonString(internal::Message(error)),
-                              absl::StatusCodeToString(error.code())));
-  }
-  const bool usage = absl::IsInvalidArgument(error) || absl::IsFailedPrecondition(error);
-  return usage ? ExitCode::kBadUsage : ExitCode::kFault;
-}
-
 int Main(std::span<const std::string> words) {
   PrepareProcess();
   const SignalWatcher signals;
   Console console;
 
-  absl::StatusOr<ExitCode> result;
-  try {
-    result = Dispatch(words, console, signals.token());
-  } catch (const std::exception& exception) {  // Such as running out of memory.
-    result = absl::InternalError(exception.what());
-  }
-  ExitCode code = result.ok() ? *result : PrintError(result.status(), AsksForJson(words), console);
+  ExitCode code = Attempt([&] { return Dispatch(words, console, signals.token()); }, AsksForJson(words), console);
   if (const absl::Status flushed = console.Flush(); !flushed.ok()) {
     code = PrintError(flushed, /*json=*/false, console);
   }

@@ -38,7 +38,10 @@ const CLI::Option* Declare(const Option& option, CLI::App& app) {
   std::string names(option.name);
   if (!option.letter.empty()) names.append(",").append(option.letter);
   if (option.kind == Option::kFlag) return app.add_flag(names)->disable_flag_override();
-  return app.add_option(names)->required(option.required);
+  CLI::Option* declared = app.add_option(names)->required(option.required);
+  if (!option.repeats) return declared;
+  declared->take_all();
+  return option.positional() ? declared->expected(1, -1)->allow_extra_args() : declared;
 }
 
 absl::StatusOr<Arguments> ParseOptions(const Command& command, std::span<const std::string> words) {
@@ -54,7 +57,9 @@ absl::StatusOr<Arguments> ParseOptions(const Command& command, std::span<const s
     Arguments arguments;
     for (size_t i = 0; i < options.size(); ++i) {
       if (parsed[i]->count() == 0) continue;
-      PARTINGEST_RETURN_IF_ERROR(arguments.Set(options[i], parsed[i]->as<std::string>()));
+      for (const std::string& value : options[i].repeats ? parsed[i]->results() : std::vector{parsed[i]->as<std::string>()}) {
+        PARTINGEST_RETURN_IF_ERROR(arguments.Set(options[i], value));
+      }
     }
     return arguments;
   } catch (const CLI::ParseError& error) {

@@ -11,9 +11,14 @@
 #include "cli/text.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
+#include "base/reject_text.h"
 
 namespace partingest::cli {
 namespace {
+
+constexpr std::string_view kMisfitAdvice =
+    "If the feed's types have changed, `drift` shows how. Declare a wider type and `migrate`, or set "
+    "records.on_mismatch to \"rest\"; the next run reads these files again.\n";
 
 // "3 skipped, 1 late", leaving out zeros.
 std::string NonZero(std::initializer_list<std::pair<int64_t, std::string_view>> counts) {
@@ -48,7 +53,7 @@ std::string DescribeCounts(const Report& report) {
                 FormatCount(report.read_requests, "read request")});
   table.AddRow(
       {"Records read", FormatCount(report.records_read),
-       NonZero({{report.records_rejected, "rejected"}, {report.records_misplaced, "misplaced"}})});
+       NonZero({{report.records_rejected, "rejected"}, {report.records_misplaced, "misplaced"}, {report.records_filtered, "filtered"}, {report.records_erased, "erased"}})});
   table.AddRow({"Commits", FormatCount(report.commits)});
   table.AddRow({"Elapsed", FormatElapsed(report.elapsed)});
   return table.ToString();
@@ -65,13 +70,17 @@ std::string DescribeUnusual(const Report& report) {
     notes += fmt::format("Rejected: {}. `partingest rejects` shows why.\n",
                          FormatCount(report.records_rejected, "record"));
   }
+  if (report.values_rescued > 0) {
+    notes += fmt::format("Kept in _rest for not fitting their columns: {}. `partingest drift` shows the fields.\n",
+                         FormatCount(report.values_rescued, "value"));
+  }
   if (!report.undeclared_fields.empty()) {
     std::vector<std::string> fields;
     fields.reserve(report.undeclared_fields.size());
     for (const auto& [name, count] : report.undeclared_fields) {
       fields.push_back(fmt::format("{} ({})", name, FormatCount(count)));
     }
-    notes += fmt::format("Undeclared fields, kept in _rest: {}.\n", FirstFew(fields));
+    notes += fmt::format("Fields with no column: {}.\n", FirstFew(fields));
   }
   notes += DescribeWarnings(report.warnings);
   if (report.capped) notes += "Capped: the limit was reached. Run again to go on.\n";
@@ -124,7 +133,11 @@ ExitCode PrintFailures(const Context& context, const Report& report) {
       console.Print(fmt::format("  {}\n", DescribeFailure(failure)));
     }
   }
-  if (!context.json()) console.Print(std::string(kFailureAdvice));
+  const auto misfits = std::ranges::count_if(report.failures, [](const Failure& failure) {
+    return failure.reason.find(kMisfitWords) != std::string::npos;
+  });
+  if (!context.json() && misfits > 0) console.Print(kMisfitAdvice);
+  if (!context.json() && misfits < std::ssize(report.failures)) console.Print(kFailureAdvice);
   return ExitCode::kNeedsPerson;
 }
 

@@ -29,6 +29,9 @@ inline absl::Status TableContradicts(const TableSpec& table, const std::string& 
                                        ", or set sink.table to another name");
 }
 
+// For `setting` there.
+inline constexpr const char* kTypeOrMigrate = "its type, run `partingest migrate` if the new one is wider";
+
 inline absl::Status CheckModeAndId(const TableSpec& table, const std::string& stored_mode,
                                    bool stored_has_id) {
   if (const std::string mode(ToString(table.mode)); stored_mode != mode) {

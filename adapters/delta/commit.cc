@@ -8,6 +8,7 @@
 #include "fmt/format.h"
 #include "operations.h"
 #include "partingest/sink_rules.h"
+#include "notes.h"
 
 namespace partingest::delta {
 namespace {
@@ -44,6 +45,8 @@ class ChangeWriter {
     PARTINGEST_ASSIGN_OR_RETURN(const int64_t mark, table_.log().Txn(app_id));
     PARTINGEST_ASSIGN_OR_RETURN(const bool apply, ShouldApply(change_, mark));
     if (!apply) return Actions();
+    PARTINGEST_ASSIGN_OR_RETURN(const int64_t notes, table_.log().Txn(kNotesAppId));
+    PARTINGEST_RETURN_IF_ERROR(CheckNotesAreKnown(change_, notes));
     PARTINGEST_RETURN_IF_ERROR(Stage(schema));
     if (schema->append_only && !removed_.empty()) {
       return absl::FailedPreconditionError(

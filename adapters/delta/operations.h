@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "partingest/delta.h"
 #include "table.h"
@@ -20,6 +21,20 @@ absl::StatusOr<std::set<Day>> CommitChange(Table& table, const Change& change);
 // As Sink::Read.
 absl::Status ReadRows(Table& table, const TableSpec& spec, const RowQuery& query,
                       absl::FunctionRef<absl::Status(const Row&)> visit);
+
+// The rows of one file that ReadRows would give and `selects` is true of. Empty if there is none.
+absl::StatusOr<std::vector<bool>> SelectRows(Table& table, const TableSchema& schema, const TableSpec& spec,
+                                             const RowQuery& query, const DataFile& file,
+                                             absl::FunctionRef<bool(const Row&)> selects);
+// The files that may hold a query's rows.
+FileFilter FilterOf(const RowQuery& query);
+
+// As in Sink.
+absl::StatusOr<int64_t> RemoveRows(Table& table, const TableSpec& spec, const RowQuery& query,
+                                   absl::FunctionRef<bool(const Row&)> selects);
+absl::StatusOr<std::vector<Column>> WidenColumns(Table& table, const TableSpec& spec, const Widening& how);
+// Writes a checkpoint, and lets vacuum delete the log before it: its statistics quote values.
+absl::Status PurgeRemoved(Table& table);
 
 // Merges the small files of those of `days` that have DeltaOptions::compact_after of them.
 absl::Status CompactCrowdedDays(Table& table, const std::set<Day>& days, const TableSpec& spec);

@@ -6,6 +6,7 @@
 #include "file_reader.h"
 #include "operations.h"
 #include "store_io.h"
+#include "base/stop.h"
 
 namespace partingest::delta {
 namespace {
@@ -33,9 +34,9 @@ class RowReader {
     if (by_partition()) tested_.push_back(schema.own[kPartition]);
   }
 
-  FileFilter filter() const {
-    return {.partitions = by_partition() ? std::optional(partitions_) : std::nullopt};
-  }
+  // The place in its file of the row that is being visited, and how many rows that has.
+  size_t place() const { return place_; }
+  size_t rows() const { return rows_; }
 
   absl::Status Read(ObjectStore& store, const DataFile& file) {
     if (!query_.id.empty() && !file.RangeOf("_id").Overlaps({query_.id, query_.id})) {
@@ -47,9 +48,11 @@ class RowReader {
         const std::vector<bool> rows,
         reader.Select(tested_, [&](Chunk chunk, size_t row) { return Selects(chunk, row); }));
     if (rows.empty()) return absl::OkStatus();
+    rows_ = rows.size();
     const auto visit_chunk = [&](size_t first, size_t size, Chunk chunk) {
       for (size_t row = 0; row < size; ++row) {
-        if (rows[first + row]) PARTINGEST_RETURN_IF_ERROR(Visit(chunk, row));
+        place_ = first + row;
+        if (rows[place_]) PARTINGEST_RETURN_IF_ERROR(Visit(chunk, row));
       }
       return absl::OkStatus();
     };
@@ -108,9 +111,33 @@ class RowReader {
   // The columns that the query is about, and those of a row.
   std::vector<size_t> tested_;
   std::vector<size_t> wanted_;
+  size_t place_ = 0;
+  size_t rows_ = 0;
 };
 
 }  // namespace
+
+FileFilter FilterOf(const RowQuery& query) {
+  if (query.first_partition.empty() && query.last_partition.empty()) return {};
+  TextRange partitions{.first = query.first_partition};
+  if (!query.last_partition.empty()) partitions.last = query.last_partition;
+  return {.partitions = partitions};
+}
+
+absl::StatusOr<std::vector<bool>> SelectRows(Table& table, const TableSchema& schema, const TableSpec& spec,
+                                             const RowQuery& query, const DataFile& file,
+                                             absl::FunctionRef<bool(const Row&)> selects) {
+  std::vector<bool> selected;
+  std::optional<RowReader> reader;
+  const auto mark = [&](const Row& row) {
+    if (!selects(row)) return CheckStop(spec.stop);
+    selected.resize(reader->rows());
+    selected[reader->place()] = true;
+    return absl::OkStatus();
+  };
+  PARTINGEST_RETURN_IF_ERROR(reader.emplace(schema, spec, query, mark).Read(table.store(), file));
+  return selected;
+}
 
 absl::Status ReadRows(Table& table, const TableSpec& spec, const RowQuery& query,
                       absl::FunctionRef<absl::Status(const Row&)> visit) {
@@ -122,7 +149,7 @@ absl::Status ReadRows(Table& table, const TableSpec& spec, const RowQuery& query
     PARTINGEST_ASSIGN_OR_RETURN(const auto schema, table.Schema());
     RowReader reader(*schema, spec, query, note);
     absl::Status read = table.log().ForEachFile(
-        reader.filter(), [&](const DataFile& file) { return reader.Read(table.store(), file); });
+        FilterOf(query), [&](const DataFile& file) { return reader.Read(table.store(), file); });
     if (!IsVanished(read) || !visited) return read;
     // Starting again would show rows twice.
     table.log().Forget();

@@ -10,6 +10,7 @@
 #include "partingest/delta.h"
 #include "partingest/sink_rules.h"
 #include "store_io.h"
+#include "notes.h"
 
 namespace partingest {
 namespace delta {
@@ -92,6 +93,28 @@ class TableSink final : public DeltaSink {
   }
 
   SinkTraits DeclaredTraits() const override { return {.merges_by_day = true}; }
+
+  absl::Status AddNote(const TableSpec& /*spec*/, int64_t number, std::string_view note) override {
+    return Call([&] { return delta::AddNote(table_, number, note); });
+  }
+
+  absl::Status ReadNotes(const TableSpec& /*spec*/, int64_t first,
+                         absl::FunctionRef<absl::Status(std::string_view)> visit) override {
+    return Call([&] { return delta::ReadNotes(table_, first, visit); });
+  }
+
+  absl::StatusOr<int64_t> RemoveRows(const TableSpec& spec, const RowQuery& query,
+                                     absl::FunctionRef<bool(const Row&)> selects) override {
+    return Call([&] { return delta::RemoveRows(table_, spec, query, selects); });
+  }
+
+  absl::Status PurgeRemoved(const TableSpec& /*spec*/) override {
+    return Call([&] { return delta::PurgeRemoved(table_); });
+  }
+
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& spec, const Widening& how) override {
+    return Call([&] { return delta::WidenColumns(table_, spec, how); });
+  }
 
   absl::StatusOr<CompactResult> Compact(const CompactOptions& options) override {
     return Call([&] { return CompactTable(table_, options); });

@@ -14,6 +14,8 @@ namespace partingest::delta {
 
 // The txn that vacuum raises before it deletes files that no version has used.
 inline constexpr const char* kVacuumAppId = "partingest-vacuum";
+// The txn that holds the version of the last erasure.
+inline constexpr const char* kPurgeAppId = "partingest-purge";
 
 // A table, and the optimistic transactions that change it. For one thread.
 class Table {

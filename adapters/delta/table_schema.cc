@@ -12,11 +12,14 @@
 #include "fmt/format.h"
 #include "partingest/sink_rules.h"
 #include "store_io.h"
+#include "absl/strings/str_join.h"
 
 namespace partingest::delta {
 namespace {
 
-constexpr int kTableFormat = 1;
+// A table has the second only once it has a note.
+constexpr int kFirstFormat = 1;
+constexpr int kTableFormat = 2;
 constexpr const char* kFormatProperty = "partingest.format";
 constexpr const char* kModeProperty = "partingest.mode";
 constexpr const char* kHasIdProperty = "partingest.hasId";
@@ -225,7 +228,7 @@ absl::Status TableSchema::CheckFits(const TableSpec& table) const {
     const std::optional<size_t> place = Find(column.name);
     if (place && columns[*place].type != column.type) {
       return refuse(
-          fmt::format("has the column {} as {}", column.name, ToString(columns[*place].type)));
+          fmt::format("has the column {} as {} (`partingest migrate` widens a type)", column.name, ToString(columns[*place].type)));
     }
   }
   return absl::OkStatus();
@@ -261,7 +264,7 @@ Actions NewTableActions(const TableSpec& table, absl::Time now) {
   metadata["partitionColumns"].push_back("dt");
   metadata["createdTime"] = absl::ToUnixMillis(now);
   Json& properties = metadata["configuration"];
-  properties[kFormatProperty] = std::to_string(kTableFormat);
+  properties[kFormatProperty] = std::to_string(kFirstFormat);
   properties[kModeProperty] = ToString(table.mode);
   properties[kHasIdProperty] = table.has_id ? "true" : "false";
   // Other engines then keep these too, and we find a partition's files by them.
@@ -291,6 +294,31 @@ Actions AddColumnsActions(const TableSpec& table, const TableSchema& schema, con
   actions.push_back(NewAction("metaData", metadata));
   actions.back()["metaData"]["schemaString"] = Dump(layout);
   return actions;
+}
+
+Actions FormatWithNotesActions(const Json& metadata) {
+  const std::string format = std::to_string(kTableFormat);
+  Actions actions;
+  if (TextIn(Member(metadata, "configuration"), kFormatProperty) == format) return actions;
+  actions.push_back(NewAction("metaData", metadata));
+  actions.back()["metaData"]["configuration"][kFormatProperty] = format;
+  return actions;
+}
+
+Json RetypeAction(std::span<const Column> columns, const Json& metadata) {
+  Json changed = metadata;
+  Json layout = Json::parse(TextIn(metadata, "schemaString"));
+  std::vector<std::string> indexed = absl::StrSplit(TextIn(changed["configuration"], kIndexedProperty), ',', absl::SkipEmpty());
+  for (const Column& column : columns) {
+    const auto is_it = [&](const std::string& name) { return absl::EqualsIgnoreCase(name, column.name); };
+    for (Json& field : layout["fields"]) {
+      if (is_it(TextIn(field, "name"))) field["type"] = DeltaTypeName(column.type);
+    }
+    if (!SuitsIndex(column)) std::erase_if(indexed, is_it);
+  }
+  changed["schemaString"] = Dump(layout);
+  if (!indexed.empty()) changed["configuration"][kIndexedProperty] = absl::StrJoin(indexed, ",");
+  return NewAction("metaData", std::move(changed));
 }
 
 }  // namespace partingest::delta

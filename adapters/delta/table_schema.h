@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <span>
 
 #include "actions.h"
 #include "partingest/sink.h"
@@ -56,5 +57,12 @@ Actions NewTableActions(const TableSpec& table, absl::Time now);
 
 // A `metaData` action that adds the columns that `schema` lacks, or none.
 Actions AddColumnsActions(const TableSpec& table, const TableSchema& schema, const Json& metadata);
+
+// One that gives the table the format that has notes, or none. An earlier release, which would pass
+// over them, then refuses it.
+Actions FormatWithNotesActions(const Json& metadata);
+
+// One that gives `columns` their types.
+Json RetypeAction(std::span<const Column> columns, const Json& metadata);
 
 }  // namespace partingest::delta

@@ -70,6 +70,7 @@ class Vacuum {
     }
     cutoff_ = table_.Now() - retain;
     log_cutoff_ = table_.Now() - std::max({schema->log_retention, schema->file_retention, retain});
+    PARTINGEST_ASSIGN_OR_RETURN(purged_at_, table_.log().Txn(kPurgeAppId));
     if (retain > schema->file_retention) PARTINGEST_RETURN_IF_ERROR(NoteRemovalsInCommits());
     return NoteNeeded();
   }
@@ -137,13 +138,27 @@ class Vacuum {
     return absl::OkStatus();
   }
 
-  // Deletes what precedes the newest checkpoint that has itself expired, from the oldest on.
+  // The version of the first checkpoint after the last erasure, or -1.
+  absl::StatusOr<int64_t> FirstClean() {
+    int64_t first = -1;
+    if (purged_at_ == 0) return first;
+    PARTINGEST_RETURN_IF_ERROR(ForEachLogFile([&](const ObjectInfo& /*object*/, const LogName& name) {
+      const bool clean = name.kind == LogName::kCheckpointPart && name.version >= purged_at_;
+      if (clean && (first < 0 || name.version < first)) first = name.version;
+      return absl::OkStatus();
+    }));
+    return first;
+  }
+
+  // Deletes what precedes the newest checkpoint that has itself expired, from the oldest on. What may
+  // quote an erased value expires as soon as the data files do.
   absl::Status TrimLog() {
+    PARTINGEST_ASSIGN_OR_RETURN(const int64_t first_clean, FirstClean());
     int64_t first_kept = 0;
     std::map<std::pair<int64_t, int64_t>, int64_t> parts_seen;
     std::vector<std::pair<int64_t, std::string>> expired;
     PARTINGEST_RETURN_IF_ERROR(ForEachLogFile([&](const ObjectInfo& object, const LogName& name) {
-      if (object.modified > log_cutoff_) return absl::OkStatus();
+      if (object.modified > (name.version <= first_clean ? cutoff_ : log_cutoff_)) return absl::OkStatus();
       if (name.kind == LogName::kCheckpointPart && object.size > 0 &&
           ++parts_seen[{name.version, name.parts}] == name.parts) {
         first_kept = std::max(first_kept, name.version);
@@ -177,6 +192,7 @@ class Vacuum {
   const VacuumOptions& options_;
   absl::Time cutoff_;
   absl::Time log_cutoff_;
+  int64_t purged_at_ = 0;
   FileNames needed_;
   std::vector<ObjectInfo> unused_;
   VacuumResult result_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <array>
 
 #include "base/status.h"
 #include "cells.h"
@@ -14,11 +15,15 @@
 namespace partingest::postgres {
 namespace {
 
+constexpr std::array<std::string_view, 1> kSinkUpgrades = {
+    "CREATE TABLE {0}partingest_sink_notes (table_id bigint NOT NULL, number bigint NOT NULL,"
+    " note bytea NOT NULL, PRIMARY KEY (table_id, number))"};
+
 // They are in the table's schema, so that a dump of it holds the marks with the rows.
 //
 // A table's one index is named after its entry's id, and links the two. A dump spells `relation` as
 // a name, so it still matches when both are restored, and not when the table is restored alone.
-constexpr OwnTables kSinkTables = {"sink", 1, R"sql(
+constexpr OwnTables kSinkTables = {"sink", 2, R"sql(
 CREATE TABLE {0}partingest_sink_tables (
   id bigint PRIMARY KEY,
   identity uuid NOT NULL DEFAULT gen_random_uuid(),
@@ -35,7 +40,7 @@ CREATE TABLE {0}partingest_sink_marks (
   mark bigint NOT NULL,
   PRIMARY KEY (table_id, source, label)
 );
-)sql"};
+)sql", kSinkUpgrades};
 
 // The server cuts a longer name short, and only says so in a notice.
 constexpr size_t kLongestName = 63;
@@ -158,9 +163,9 @@ absl::StatusOr<std::optional<StoredTable>> FindTable(Connection& connection,
   if (schema.rows() == 0) return std::nullopt;
   StoredTable stored{.prefix = Quote(schema.View(0, 0)) + "."};
   stored.sql = stored.prefix + Quote(name.table);
-  PARTINGEST_ASSIGN_OR_RETURN(const bool has_entries,
-                              StoredFormat(connection, kSinkTables, stored.prefix));
-  if (!has_entries) return std::nullopt;
+  PARTINGEST_ASSIGN_OR_RETURN(const int64_t format, StoredFormat(connection, kSinkTables, stored.prefix));
+  if (format == 0) return std::nullopt;
+  stored.has_notes = format >= 2;
 
   // A row for each column.
   const std::string sql = fmt::format(R"sql(
@@ -194,7 +199,7 @@ absl::Status CheckFits(const TableSpec& spec, const StoredTable& stored) {
     return internal::TableContradicts(spec,
                                       fmt::format(R"(has column {} of type "{}", not "{}")",
                                                   column->name, column->sql_type, sql_type),
-                                      "its type");
+                                      internal::kTypeOrMigrate);
   };
   for (const Column& column : spec.columns) {
     PARTINGEST_RETURN_IF_ERROR(check(stored.Find(column.name), SqlType(column.type)));
@@ -235,6 +240,10 @@ absl::Status CreateTable(Connection& connection, const TableName& name, const Ta
                    prefix, spec.has_id),
        {Bigint(id), Text(table), Text(ToString(spec.mode)), DeclaredNames(spec)}}};
   return connection.RunAll(statements).status();
+}
+
+absl::Status UpgradeOwnTables(Connection& connection, const StoredTable& stored) {
+  return EnsureOwnTables(connection, kSinkTables, stored.prefix);
 }
 
 absl::Status UpdateTable(Connection& connection, const TableSpec& spec, const StoredTable& stored) {

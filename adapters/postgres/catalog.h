@@ -53,6 +53,8 @@ struct StoredTable {
   bool restored = false;
   std::string mode;
   bool has_id = false;
+  // Its schema is of a format that can hold notes.
+  bool has_notes = false;
   std::vector<StoredColumn> columns;
 };
 
@@ -65,7 +67,9 @@ absl::Status CheckFits(const TableSpec& spec, const StoredTable& stored);
 // Whether UpdateTable has nothing to do.
 bool IsUpToDate(const TableSpec& spec, const StoredTable& stored);
 
-// These two come after BeginDefining.
+// These come after BeginDefining.
+
+absl::Status UpgradeOwnTables(Connection& connection, const StoredTable& stored);
 
 // Creates the schema too. kFailedPrecondition if the name is taken.
 absl::Status CreateTable(Connection& connection, const TableName& name, const TableSpec& spec);

@@ -27,17 +27,49 @@ absl::StatusOr<StoredTable> Require(Connection& connection, const TableName& nam
   return *std::move(stored);
 }
 
-// Begins a transaction in which the table keeps its identity and its columns.
-absl::StatusOr<StoredTable> BeginWriting(Connection& connection, const TableName& name,
-                                         const TableSpec& table) {
-  const Statement begin[] = {{"BEGIN"},
-                             {fmt::format("LOCK TABLE {} IN ROW EXCLUSIVE MODE", name.Sql())}};
+// The modes of LOCK TABLE: beside other commits, without any, and without readers too.
+constexpr std::string_view kBesideWriters = "ROW EXCLUSIVE";
+constexpr std::string_view kWithoutWriters = "SHARE ROW EXCLUSIVE";
+constexpr std::string_view kAlone = "ACCESS EXCLUSIVE";
+
+absl::Status BeginWithLock(Connection& connection, const TableName& name, const TableSpec& table,
+                           std::string_view mode) {
+  const Statement begin[] = {{"BEGIN"}, {fmt::format("LOCK TABLE {} IN {} MODE", name.Sql(), mode)}};
   const absl::Status locked = connection.RunAll(begin).status();
   if (connection.sqlstate() == kUndefinedTable || connection.sqlstate() == kUndefinedSchema) {
     return NoSuchTable(table);
   }
-  PARTINGEST_RETURN_IF_ERROR(locked);
+  return locked;
+}
+
+// Begins a transaction in which the table keeps its identity, its columns and its notes.
+absl::StatusOr<StoredTable> BeginWriting(Connection& connection, const TableName& name,
+                                         const TableSpec& table, std::string_view mode) {
+  PARTINGEST_RETURN_IF_ERROR(BeginWithLock(connection, name, table, mode));
   return Require(connection, name, table);
+}
+
+Statement CountNotes(const StoredTable& stored) {
+  if (!stored.has_notes) return {"SELECT 0"};
+  return {fmt::format("SELECT max(number) + 1 FROM {}partingest_sink_notes WHERE table_id = $1", stored.prefix),
+          {Bigint(stored.id)}};
+}
+
+absl::Status TryAddNote(Connection& connection, const TableName& name, const TableSpec& table,
+                        int64_t number, std::string_view note) {
+  PARTINGEST_ASSIGN_OR_RETURN(StoredTable stored, Require(connection, name, table));
+  if (!stored.has_notes) {
+    PARTINGEST_RETURN_IF_ERROR(BeginDefining(connection));
+    PARTINGEST_RETURN_IF_ERROR(UpgradeOwnTables(connection, stored));
+    PARTINGEST_RETURN_IF_ERROR(connection.Run({"COMMIT"}).status());
+  }
+  PARTINGEST_ASSIGN_OR_RETURN(stored, BeginWriting(connection, name, table, kWithoutWriters));
+  PARTINGEST_ASSIGN_OR_RETURN(const Result count, connection.Run(CountNotes(stored)));
+  if (count.Integer(0, 0) != number) return absl::AbortedError("the table has other notes");
+  const Statement add[] = {{fmt::format("INSERT INTO {}partingest_sink_notes VALUES ($1, $2, $3)", stored.prefix),
+                            {Bigint(stored.id), Bigint(number), Bytes(note)}},
+                           {"COMMIT"}};
+  return connection.RunAll(add).status();
 }
 
 // Sets a mark that is below 2 * commit to `mark`, and locks its row either way. So it waits for a
@@ -64,13 +96,14 @@ Statement SelectMark(const StoredTable& stored, std::string_view source,
 absl::Status TryCommit(Connection& connection, const TableName& name, const Change& change,
                        Route route) {
   PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored,
-                              BeginWriting(connection, name, change.table));
+                              BeginWriting(connection, name, change.table, kBesideWriters));
   const int64_t mark = MarkOfCommit(change.commit);
   const Statement claim[] = {
       RaiseMark(stored, change.source, change.partition, change.commit, mark),
-      SelectMark(stored, change.source, change.partition)};
+      SelectMark(stored, change.source, change.partition), CountNotes(stored)};
   PARTINGEST_ASSIGN_OR_RETURN(const std::vector<Result> marks, connection.RunAll(claim));
   if (marks[0].rows() == 0) return ShouldApply(change, marks[1].Integer(0, 0)).status();
+  PARTINGEST_RETURN_IF_ERROR(CheckNotesAreKnown(change, marks[2].Integer(0, 0)));
   PARTINGEST_RETURN_IF_ERROR(WriteRows(connection, stored, change, route));
   return connection.Run({"COMMIT"}).status();
 }
@@ -180,6 +213,61 @@ class PostgresSink final : public Sink {
         return visit(row);
       });
     });
+  }
+
+  absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note) override {
+    PARTINGEST_ASSIGN_OR_RETURN(const TableName name, TableName::Of(table));
+    return session_.Do([&](Session::Attempt& attempt) { return TryAddNote(attempt.connection, name, table, number, note); });
+  }
+
+  absl::Status ReadNotes(const TableSpec& table, int64_t first,
+                         absl::FunctionRef<absl::Status(std::string_view)> visit) override {
+    PARTINGEST_ASSIGN_OR_RETURN(const TableName name, TableName::Of(table));
+    return session_.Do([&](Session::Attempt& attempt) -> absl::Status {
+      PARTINGEST_ASSIGN_OR_RETURN(const auto stored, FindTable(attempt.connection, name));
+      if (!stored || !stored->has_notes) return stored ? absl::OkStatus() : NoSuchTable(table);
+      const Statement select{
+          fmt::format("SELECT note FROM {}partingest_sink_notes WHERE table_id = $1 AND number >= $2 ORDER BY number", stored->prefix),
+          {Bigint(stored->id), Bigint(first)}};
+      return attempt.connection.Stream(select, [&](const Result& row) {
+        ++first;
+        return visit(row.View(0, 0));
+      });
+    });
+  }
+
+  absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query,
+                                     absl::FunctionRef<bool(const Row&)> selects) override {
+    PARTINGEST_ASSIGN_OR_RETURN(const TableName name, TableName::Of(table));
+    int64_t removed = 0;
+    PARTINGEST_RETURN_IF_ERROR(session_.Do([&](Session::Attempt& attempt) -> absl::Status {
+      Connection& connection = attempt.connection;
+      PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, BeginWriting(connection, name, table, kWithoutWriters));
+      PARTINGEST_ASSIGN_OR_RETURN(removed, postgres::RemoveRows(connection, stored, table, query, selects));
+      return connection.Run({"COMMIT"}).status();
+    }));
+    return removed;
+  }
+
+  // The planner's statistics hold samples of values. Dead rows are left to the server's vacuum.
+  absl::Status PurgeRemoved(const TableSpec& table) override {
+    PARTINGEST_ASSIGN_OR_RETURN(const TableName name, TableName::Of(table));
+    return session_.Do([&](Session::Attempt& attempt) { return attempt.connection.Run({"ANALYZE " + name.Sql()}).status(); });
+  }
+
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table, const Widening& how) override {
+    PARTINGEST_ASSIGN_OR_RETURN(const TableName name, TableName::Of(table));
+    std::vector<Column> before;
+    PARTINGEST_RETURN_IF_ERROR(session_.Do([&](Session::Attempt& attempt) -> absl::Status {
+      Connection& connection = attempt.connection;
+      PARTINGEST_RETURN_IF_ERROR(BeginWithLock(connection, name, table, kAlone));
+      PARTINGEST_ASSIGN_OR_RETURN(const auto stored, FindTable(connection, name));
+      if (!stored) return NoSuchTable(table);
+      PARTINGEST_ASSIGN_OR_RETURN(before, postgres::WidenColumns(connection, *stored, table, how));
+      PARTINGEST_RETURN_IF_ERROR(Require(connection, name, table).status());
+      return connection.Run({"COMMIT"}).status();
+    }));
+    return before;
   }
 
  private:

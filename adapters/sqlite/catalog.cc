@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -13,9 +14,13 @@
 
 namespace partingest::sqlite {
 
+constexpr std::array kSinkUpgrades = {
+    "CREATE TABLE partingest_sink_notes (table_id INTEGER NOT NULL, number INTEGER NOT NULL,"
+    " note BLOB NOT NULL, PRIMARY KEY (table_id, number))"};
+
 // A table's one index is named after its identity, and is the only link between it and these
 // entries. So DROP TABLE cuts the link, and a rename keeps it.
-constinit const Component kSinkTables = {"sink", 1, R"sql(
+constinit const Component kSinkTables = {"sink", 2, R"sql(
 CREATE TABLE partingest_sink_tables (
   id INTEGER PRIMARY KEY,
   identity TEXT NOT NULL UNIQUE,
@@ -37,17 +42,22 @@ CREATE TABLE partingest_sink_marks (
   mark INTEGER NOT NULL,
   PRIMARY KEY (table_id, source, label)
 ) WITHOUT ROWID;
-)sql"};
-
-namespace {
-
-// SQLite's default limit. A file beyond it would not open in other programs.
-constexpr size_t kMaxColumns = 2000;
+)sql", kSinkUpgrades};
 
 std::string_view SqlType(const ColumnType& type) {
   if (type.kind == ColumnType::kInt64 || type.kind == ColumnType::kBool) return "INTEGER";
   return type.kind == ColumnType::kDouble ? "REAL" : "TEXT";
 }
+
+absl::Status DeclareColumn(Connection& connection, int64_t table_id, const Column& column) {
+  return connection.Run("INSERT OR REPLACE INTO partingest_sink_columns VALUES (?, ?, ?)", table_id,
+                        column.name, ToString(column.type));
+}
+
+namespace {
+
+// SQLite's default limit. A file beyond it would not open in other programs.
+constexpr size_t kMaxColumns = 2000;
 
 std::string IndexDefinition(const TableSpec& table, std::string_view identity) {
   return fmt::format("CREATE {}INDEX partingest_sink_{} ON {} ({})",
@@ -87,6 +97,8 @@ absl::Status ForgetDroppedTables(Connection& connection) {
       WHERE 'partingest_sink_' || identity NOT IN (SELECT name FROM sqlite_master);
     DELETE FROM partingest_sink_columns
       WHERE table_id NOT IN (SELECT id FROM partingest_sink_tables);
+    DELETE FROM partingest_sink_notes
+      WHERE table_id NOT IN (SELECT id FROM partingest_sink_tables);
     DELETE FROM partingest_sink_marks
       WHERE table_id NOT IN (SELECT id FROM partingest_sink_tables))sql");
 }
@@ -94,11 +106,6 @@ absl::Status ForgetDroppedTables(Connection& connection) {
 // A new table may use these names, but recent releases of SQLite refuse to add them to an old one.
 bool IsRowidAlias(std::string_view name) {
   return SameName(name, "rowid") || SameName(name, "oid") || SameName(name, "_rowid_");
-}
-
-absl::Status DeclareColumn(Connection& connection, int64_t table_id, const Column& column) {
-  return connection.Run("INSERT OR REPLACE INTO partingest_sink_columns VALUES (?, ?, ?)", table_id,
-                        column.name, ToString(column.type));
 }
 
 }  // namespace
@@ -188,7 +195,7 @@ absl::Status CheckFits(const TableSpec& table, const StoredTable& stored) {
           table,
           fmt::format(R"(has column {} of type "{}", not "{}")", column.name,
                       by_hand ? found->sql_type : found->type, ToString(column.type)),
-          "its type");
+          internal::kTypeOrMigrate);
     }
   }
   return absl::OkStatus();

@@ -52,6 +52,10 @@ absl::Status CreateTable(Connection& connection, const TableSpec& table);
 // kFailedPrecondition if `table` contradicts `stored`. It may declare more or fewer columns.
 absl::Status CheckFits(const TableSpec& table, const StoredTable& stored);
 
+std::string_view SqlType(const ColumnType& type);
+// Notes the type that a pipeline has given a column.
+absl::Status DeclareColumn(Connection& connection, int64_t table_id, const Column& column);
+
 bool HasAllColumns(const TableSpec& table, const StoredTable& stored);
 absl::Status AddColumns(Connection& connection, const TableSpec& table, const StoredTable& stored);
 

@@ -129,6 +129,18 @@ absl::Status Database::Write(const Component& component, Durability durability, 
   });
 }
 
+absl::Status Database::Purge() {
+  const std::scoped_lock lock(writer_mutex_);
+  if (writer_ == nullptr) {
+    PARTINGEST_ASSIGN_OR_RETURN(writer_, OpenWriter(path_));
+  }
+  PARTINGEST_RETURN_IF_ERROR(writer_->Execute("PRAGMA synchronous = FULL; VACUUM"));
+  PARTINGEST_ASSIGN_OR_RETURN(const std::string busy, Pragma(*writer_, "PRAGMA wal_checkpoint(TRUNCATE)"));
+  if (busy == "0") return absl::OkStatus();
+  return absl::UnavailableError(
+      fmt::format("SQLite file {}: a long query keeps deleted rows in its log; end it, and repeat", path_));
+}
+
 absl::Status Database::Read(const Component& component, Work work) {
   PARTINGEST_ASSIGN_OR_RETURN(std::unique_ptr<Connection> reader, TakeReader());
   if (reader == nullptr) return absl::OkStatus();

@@ -47,6 +47,9 @@ class Database {
   // not exist yet, succeeds without running it. An earlier version stays as it is.
   absl::Status Read(const Component& component, Work work);
 
+  // Writes the file anew and empties its log, so that neither keeps bytes of deleted rows.
+  absl::Status Purge();
+
   // Absolute.
   const std::string& path() const { return path_; }
 

@@ -206,6 +206,8 @@ class SqliteLedger final : public Ledger {
     });
   }
 
+  absl::Status PurgeReplaced() override { return database_->Purge(); }
+
  private:
   // No holder outlives a power failure, so no lease needs to.
   static constexpr Durability kForLeases = Durability::kProcessCrash;

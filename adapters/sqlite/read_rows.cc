@@ -6,6 +6,7 @@
 #include "cells.h"
 #include "fmt/format.h"
 #include "rows.h"
+#include "base/stop.h"
 
 namespace partingest::sqlite {
 namespace {
@@ -16,7 +17,7 @@ std::string SelectRowsSql(const StoredTable& stored, const TableSpec& table,
   for (const Column& column : table.columns) {
     sql += ", " + (stored.Find(column.name) != nullptr ? Quote(column.name) : "NULL");
   }
-  sql += " FROM " + Quote(table.name);
+  sql += ", _rowid_ FROM " + Quote(table.name);
   // A term for an empty field would keep SQLite from using the index.
   sql += query.source.empty() ? " WHERE ?1 = ''" : " WHERE _source = ?1";
   sql += query.first_partition.empty() ? " AND ?2 = ''" : " AND _partition >= ?2";
@@ -37,10 +38,8 @@ std::optional<absl::Time> OptionalTime(const Statement& row, int index) {
   return absl::FromUnixMicros(*micros);
 }
 
-}  // namespace
-
-absl::Status ReadRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
-                      const RowQuery& query, absl::FunctionRef<absl::Status(const Row&)> visit) {
+absl::Status ReadWithRowids(Connection& connection, const StoredTable& stored, const TableSpec& table,
+                      const RowQuery& query, absl::FunctionRef<absl::Status(const Row&, int64_t)> visit) {
   constexpr int kFirstDeclared = 10;
   Statement select(connection, SelectRowsSql(stored, table, query), query.source,
                    query.first_partition, query.last_partition, query.id);
@@ -62,8 +61,28 @@ absl::Status ReadRows(Connection& connection, const StoredTable& stored, const T
                                       .version = select.Text(5),
                                       .number = select.Integer(6),
                                       .rank_time = absl::FromUnixMicros(select.Integer(8)),
-                                      .commit = select.Integer(9)}));
+                                      .commit = select.Integer(9)}, select.Integer(kFirstDeclared + static_cast<int>(values.size()))));
   }
+}
+
+}  // namespace
+
+absl::Status ReadRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
+                      const RowQuery& query, absl::FunctionRef<absl::Status(const Row&)> visit) {
+  return ReadWithRowids(connection, stored, table, query, [&](const Row& row, int64_t) { return visit(row); });
+}
+
+absl::StatusOr<int64_t> RemoveRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
+                                   const RowQuery& query, absl::FunctionRef<bool(const Row&)> selects) {
+  Statement remove(connection, fmt::format("DELETE FROM {} WHERE _rowid_ = ?", Quote(table.name)));
+  int64_t removed = 0;
+  PARTINGEST_RETURN_IF_ERROR(ReadWithRowids(connection, stored, table, query, [&](const Row& row, int64_t rowid) {
+    if (!selects(row)) return CheckStop(table.stop);
+    ++removed;
+    remove.Bind(1, rowid);
+    return remove.Run();
+  }));
+  return removed;
 }
 
 }  // namespace partingest::sqlite

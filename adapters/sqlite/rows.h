@@ -1,6 +1,6 @@
 #pragma once
 
-// The rows of a sink's table. Both run in the caller's transaction.
+// The rows of a sink's table. All run in the caller's transaction.
 
 #include "catalog.h"
 #include "connection.h"
@@ -13,5 +13,11 @@ absl::Status WriteRows(Connection& connection, const StoredTable& stored, const 
 
 absl::Status ReadRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
                       const RowQuery& query, absl::FunctionRef<absl::Status(const Row&)> visit);
+
+// As in Sink.
+absl::StatusOr<int64_t> RemoveRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
+                                   const RowQuery& query, absl::FunctionRef<bool(const Row&)> selects);
+absl::StatusOr<std::vector<Column>> WidenColumns(Connection& connection, const StoredTable& stored,
+                                                 const TableSpec& table, const Widening& how);
 
 }  // namespace partingest::sqlite

@@ -32,6 +32,12 @@ absl::Status SetMark(Connection& connection, const MarkKey& key, int64_t mark) {
                         key.table_id, key.source, key.partition, mark);
 }
 
+absl::StatusOr<int64_t> CountNotes(Connection& connection, int64_t table_id) {
+  Statement select(connection, "SELECT max(number) + 1 FROM partingest_sink_notes WHERE table_id = ?", table_id);
+  PARTINGEST_RETURN_IF_ERROR(select.Step().status());
+  return select.Integer(0);
+}
+
 class SqliteSink final : public Sink {
  public:
   explicit SqliteSink(std::shared_ptr<Database> database) : database_(std::move(database)) {}
@@ -43,6 +49,8 @@ class SqliteSink final : public Sink {
       PARTINGEST_ASSIGN_OR_RETURN(const int64_t mark, GetMark(connection, key));
       PARTINGEST_ASSIGN_OR_RETURN(const bool apply, ShouldApply(change, mark));
       if (!apply) return absl::OkStatus();
+      PARTINGEST_ASSIGN_OR_RETURN(const int64_t notes, CountNotes(connection, stored.id));
+      PARTINGEST_RETURN_IF_ERROR(CheckNotesAreKnown(change, notes));
       PARTINGEST_RETURN_IF_ERROR(WriteRows(connection, stored, change));
       return SetMark(connection, key, MarkOfCommit(change.commit));
     });
@@ -102,6 +110,54 @@ class SqliteSink final : public Sink {
           return ReadRows(connection, stored, table, query, visit);
         }));
     return exists ? absl::OkStatus() : NoSuchTable(table);
+  }
+
+  absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note) override {
+    return Write([&](Connection& connection) -> absl::Status {
+      PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, Require(connection, table));
+      PARTINGEST_ASSIGN_OR_RETURN(const int64_t notes, CountNotes(connection, stored.id));
+      if (notes != number) return absl::AbortedError("the table has other notes");
+      return connection.Run("INSERT INTO partingest_sink_notes VALUES (?, ?, ?)", stored.id, number, Blob{note});
+    });
+  }
+
+  absl::Status ReadNotes(const TableSpec& table, int64_t first,
+                         absl::FunctionRef<absl::Status(std::string_view)> visit) override {
+    absl::Status visited = NoSuchTable(table);
+    PARTINGEST_RETURN_IF_ERROR(ReadTable(table, [&](Connection& connection, const StoredTable& stored) -> absl::Status {
+      visited = absl::OkStatus();
+      PARTINGEST_ASSIGN_OR_RETURN(const int64_t version, StoredVersion(connection, kSinkTables));
+      if (version == 1) return absl::OkStatus();
+      Statement select(connection,
+                       "SELECT note FROM partingest_sink_notes WHERE table_id = ? AND number >= ? ORDER BY number",
+                       stored.id, first);
+      return select.ForEach([&] { visited = visited.ok() ? visit(select.Text(0)) : visited; });
+    }));
+    return visited;
+  }
+
+  absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query,
+                                     absl::FunctionRef<bool(const Row&)> selects) override {
+    int64_t removed = 0;
+    PARTINGEST_RETURN_IF_ERROR(Write([&](Connection& connection) -> absl::Status {
+      PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, Require(connection, table));
+      PARTINGEST_ASSIGN_OR_RETURN(removed, sqlite::RemoveRows(connection, stored, table, query, selects));
+      return absl::OkStatus();
+    }));
+    return removed;
+  }
+
+  absl::Status PurgeRemoved(const TableSpec& /*table*/) override { return database_->Purge(); }
+
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table, const Widening& how) override {
+    std::vector<Column> before;
+    PARTINGEST_RETURN_IF_ERROR(Write([&](Connection& connection) -> absl::Status {
+      PARTINGEST_ASSIGN_OR_RETURN(const auto stored, FindTable(connection, table.name));
+      if (!stored) return NoSuchTable(table);
+      PARTINGEST_ASSIGN_OR_RETURN(before, sqlite::WidenColumns(connection, *stored, table, how));
+      return Require(connection, table).status();
+    }));
+    return before;
   }
 
  private:

@@ -25,6 +25,10 @@ Command HistoryCommand();
 Command MetricsCommand();
 Command ReportCommand();
 Command CostCommand();
+Command DriftCommand();
+Command MigrateCommand();
+Command RetractCommand();
+Command EraseCommand();
 Command CompactCommand();
 Command VacuumCommand();
 Command ResetCommand();
@@ -49,6 +53,10 @@ inline std::vector<Command> AllCommands() {
       MetricsCommand(),    //
       ReportCommand(),     //
       CostCommand(),       //
+ DriftCommand(), //
+ MigrateCommand(), //
+ RetractCommand(), //
+ EraseCommand(), //
       CompactCommand(),    //
       VacuumCommand(),     //
       ResetCommand(),      //

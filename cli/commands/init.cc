@@ -2,6 +2,8 @@
 #include <memory>
 #include <string>
 #include <system_error>
+#include <map>
+#include <vector>
 
 #include "base/status.h"
 #include "cli/commands/commands.h"
@@ -9,6 +11,8 @@
 #include "cli/text.h"
 #include "fmt/format.h"
 #include "partingest/suggest.h"
+#include "cli/output_file.h"
+#include "fmt/ranges.h"
 
 namespace partingest::cli {
 namespace {
@@ -35,6 +39,42 @@ absl::StatusOr<AdapterOptions> ParseSourceOptions(std::string_view text) {
   return options;
 }
 
+void TellOfSample(Console& console, const Suggestion& suggestion) {
+  console.Tell(fmt::format("partingest: sampled {} with {} and {}",
+                           FormatBytes(suggestion.bytes_read),
+                           FormatCount(suggestion.list_requests, "list request"),
+                           FormatCount(suggestion.read_requests, "read request")));
+  for (const std::string& doubt : suggestion.doubts) {
+    console.Tell("partingest: unsure: " + Printable(doubt));
+  }
+}
+
+absl::Status WritePipelines(const Context& context, const SuggestedFiles& files) {
+  const std::filesystem::path folder = context.arguments().Text("--output");
+  std::map<std::string, Suggestion> all = files.pipelines;
+  all.emplace(SuggestedFiles::kBaseName, files.base);
+  std::error_code error;
+  for (const auto& [name, suggestion] : all) {
+    if (!std::filesystem::exists(folder / name, error)) continue;
+    return absl::InvalidArgumentError(fmt::format("--output: {} exists already, so nothing was written", (folder / name).string()));
+  }
+  std::filesystem::create_directories(folder, error);
+  if (error) return absl::InvalidArgumentError(fmt::format("--output: cannot make {}: {}", folder.string(), error.message()));
+  for (const auto& [name, suggestion] : all) {
+    PARTINGEST_RETURN_IF_ERROR(ReplaceFile((folder / name).string(), context.json() ? suggestion.json : suggestion.text));
+  }
+  Console& console = context.console();
+  TellOfSample(console, files.base);
+  std::vector<std::string> paths;
+  for (const auto& [name, suggestion] : files.pipelines) {
+    const std::string path = (folder / name).string();
+    paths.push_back(context.json() ? JsonString(path) : Printable(path));
+    for (const std::string& doubt : suggestion.doubts) console.Tell(fmt::format("partingest: unsure: {}: {}", name, doubt));
+  }
+  console.Print(context.json() ? fmt::format("{{\"pipelines\":[{}]}}\n", fmt::join(paths, ",")) : fmt::format("{}\n", fmt::join(paths, "\n")));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<ExitCode> Init(Context& context) {
   const Arguments& arguments = context.arguments();
   SuggestRequest request{
@@ -46,18 +86,21 @@ absl::StatusOr<ExitCode> Init(Context& context) {
   PARTINGEST_ASSIGN_OR_RETURN(
       const std::shared_ptr<ObjectStore> store,
       context.registry().OpenStore({.url = request.url, .options = request.options}));
+  if (arguments.Has("--output")) {
+    // Such a URL is one table.
+    if (request.sink_url.starts_with("delta:") && request.sink_url.find("{name}") == std::string::npos) {
+      request.sink_url += request.sink_url.ends_with('/') ? "{name}" : "/{name}";
+    }
+    PARTINGEST_ASSIGN_OR_RETURN(const SuggestedFiles files, SuggestPipelines(*store, request));
+    PARTINGEST_RETURN_IF_ERROR(WritePipelines(context, files));
+    return ExitCode::kDone;
+  }
   PARTINGEST_ASSIGN_OR_RETURN(const Suggestion suggestion, SuggestPipeline(*store, request));
 
   Console& console = context.console();
   const std::string& file = context.json() ? suggestion.json : suggestion.text;
   console.Print(file.ends_with('\n') ? file : file + '\n');
-  console.Tell(fmt::format("partingest: sampled {} with {} and {}",
-                           FormatBytes(suggestion.bytes_read),
-                           FormatCount(suggestion.list_requests, "list request"),
-                           FormatCount(suggestion.read_requests, "read request")));
-  for (const std::string& doubt : suggestion.doubts) {
-    console.Tell("partingest: unsure: " + Printable(doubt));
-  }
+  TellOfSample(console, suggestion);
   return ExitCode::kDone;
 }
 
@@ -80,8 +123,10 @@ Command InitCommand() {
               {"--sink", Option::kText, "URL", "Where rows go (default: sqlite:warehouse.db)"},
               {"--options", Option::kText, "NAME=VALUE,...",
                "The source's options, such as region"},
+              {"--output", Option::kText, "FOLDER", "Write a pipeline file there for each kind of file or folder, and print their paths"},
           },
       .examples = {"init exports --name deliveries > pipeline.json",
+"init exports --output pipelines",
                    "init s3://vendor/exports/ --options region=eu-west-1 > pipeline.json"},
       .run = Init,
   };

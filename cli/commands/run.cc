@@ -5,6 +5,7 @@
 #include "cli/context.h"
 #include "cli/options.h"
 #include "cli/report_view.h"
+#include "cli/each_pipeline.h"
 
 namespace partingest::cli {
 namespace {
@@ -28,13 +29,13 @@ Command RunCommand() {
           "Lists the partitions that can still receive data, or hold a failure, and loads each "
           "object version that the ledger does not have. The first run loads everything. It is "
           "safe to repeat, to interrupt, and to run from several processes at once.",
-      .options = {kPipelineOption,
+      .options = {kPipelinesOption,
                   {"--date", Option::kText, "D",
                    "Only this date or partition, whatever the clock says (default: all that are "
                    "not yet complete)"},
                   kForceOption},
-      .examples = {"run pipeline.json", "run pipeline.json --date 2026-08-03 --json"},
-      .run = Run,
+      .examples = {"run pipeline.json", "run pipeline.json --date 2026-08-03 --json", "run email.json sms.json"},
+      .run = [](Context& context) { return ForEachPipeline(context, Run); },
   };
 }
 

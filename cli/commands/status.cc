@@ -21,6 +21,7 @@
 #include "fmt/format.h"
 #include "fmt/ranges.h"
 #include "partingest/inspect.h"
+#include "cli/each_pipeline.h"
 
 namespace partingest::cli {
 namespace {
@@ -155,7 +156,7 @@ Command StatusCommand() {
           "flagged.",
       .options =
           {
-              kPipelineOption,
+              kPipelinesOption,
               {"--from", Option::kText, "D",
                "The first date or partition (default: the ledger's first)"},
               {"--to", Option::kText, "D", "The last, included (default: the ledger's last)"},
@@ -166,7 +167,7 @@ Command StatusCommand() {
           },
       .examples = {"status pipeline.json --from 2026-08-01 --to 2026-08-07",
                    "status pipeline.json --changed-since 41 --json"},
-      .run = ShowStatus,
+      .run = [](Context& context) { return ForEachPipeline(context, ShowStatus); },
   };
 }
 

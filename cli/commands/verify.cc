@@ -37,6 +37,8 @@ std::string DescribeVerification(const VerifyResult& result) {
   };
   line("Rows that match", result.rows_matched);
   line("Rejects", result.records_rejected);
+  line("Filtered", result.records_filtered);
+  line("Erased", result.records_erased);
   line("Higher-ranking rows from other partitions or pipelines", result.rows_from_elsewhere);
   line("Rows kept from superseded versions", result.rows_superseded);
   line("Rows kept from objects that are gone", result.rows_vanished);

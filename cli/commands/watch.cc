@@ -18,6 +18,7 @@
 
 #ifdef PARTINGEST_HAS_S3
 #include "partingest/sqs.h"
+#include "cli/each_pipeline.h"
 #endif
 
 namespace partingest::cli {
@@ -102,6 +103,13 @@ absl::StatusOr<ExitCode> WatchPipeline(Context& context) {
   return PrintFailures(context, totals.report);
 }
 
+absl::StatusOr<ExitCode> WatchPipelines(Context& context) {
+  if (context.arguments().Has("--queue") && context.arguments().Texts(kPipelinesOption.name).size() > 1) {
+    return absl::InvalidArgumentError("--queue serves one pipeline, as each message is received only once");
+  }
+  return ForEachPipeline(context, WatchPipeline, Turns::kAllAtOnce);
+}
+
 }  // namespace
 
 Command WatchCommand() {
@@ -115,7 +123,7 @@ Command WatchCommand() {
           "SIGTERM ends it.",
       .options =
           {
-              kPipelineOption,
+              kPipelinesOption,
               {"--interval", Option::kDuration, "DURATION",
                "The pause between routine runs (default: 1m)"},
               {"--queue", Option::kText, "URL",
@@ -132,7 +140,7 @@ Command WatchCommand() {
       .examples = {"watch pipeline.json --interval 5m",
                    "watch pipeline.json --queue "
                    "https://sqs.eu-west-1.amazonaws.com/123456789012/events"},
-      .run = WatchPipeline,
+      .run = WatchPipelines,
   };
 }
 

@@ -108,6 +108,9 @@ struct VerifyResult {
   bool strict = false;
   // Sentences on what `ok` does not vouch for.
   std::vector<std::string> unchecked;
+  // Of the records read, those that rightly have no row.
+  int64_t records_filtered = 0;
+  int64_t records_erased = 0;
 
   bool ok() const {
     return missing.count == 0 && unexpected.count == 0 && different.count == 0 &&

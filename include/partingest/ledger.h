@@ -119,6 +119,10 @@ class Ledger {
 
   // Removes all that is known of a pipeline and ends its leases. Its revisions go on rising.
   virtual absl::Status Forget(std::string_view pipeline) = 0;
+
+  // After an erasure: gets rid of what the storage still holds of replaced entries, if it can. Its
+  // cost may follow the ledger's size.
+  virtual absl::Status PurgeReplaced() { return absl::OkStatus(); }
 };
 
 }  // namespace partingest

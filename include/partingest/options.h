@@ -23,6 +23,9 @@ using AdapterOptions = std::map<std::string, std::string>;
 // Which clock the producer partitions by.
 enum class PartitionedBy { kArrival, kEvent };
 
+// Which of a partition's objects count, where the producer restates a period under new names.
+enum class Latest { kAll, kFolder, kFile };
+
 struct SourceOptions {
   // Where a Registry finds the store. A host that passes its own store may leave it empty.
   std::string url;
@@ -55,6 +58,8 @@ struct SourceOptions {
   std::optional<absl::Duration> sweep_every;
   // If set, takes the place of `layout`. A pipeline file cannot give one.
   std::shared_ptr<const LayoutPolicy> layout_policy;
+  // Under Mode::kReplace: only the newest folder or file, or those that the manifest names.
+  Latest latest = Latest::kAll;
 };
 
 struct SinkOptions {

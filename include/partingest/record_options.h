@@ -3,8 +3,11 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <map>
+#include <memory>
 
 #include "partingest/schema.h"
+#include "partingest/transform.h"
 
 namespace partingest {
 
@@ -30,6 +33,17 @@ struct CsvOptions {
   friend bool operator==(const CsvOptions&, const CsvOptions&) = default;
 };
 
+// A record meets it if every field or dotted path equals one of its values. They are compared as
+// ids are, so "1" equals 1 and "true" equals true. Nothing stands for null or missing.
+using Condition = std::map<std::string, std::vector<std::optional<std::string>>>;
+
+// What becomes of a value that does not fit its column's type.
+enum class OnMismatch {
+  kReject,
+  // The column is null and the value stays in `_rest`, unless the column is required.
+  kRest,
+};
+
 // How an object's bytes become rows.
 struct RecordOptions {
   // "json", "csv", the name of a Format, or "auto", which goes by each object's content.
@@ -49,6 +63,21 @@ struct RecordOptions {
   std::vector<Column> columns;
   // An object fails whole if more than one of its records, and more than this share, are rejects.
   double max_rejected = 0.05;
+
+  // A record is loaded if it meets any of `keep_if`, or that is empty, and none of `drop_if`.
+  std::vector<Condition> keep_if;
+  std::vector<Condition> drop_if;
+  // Fields and dotted paths that are left out of `_rest` and of json columns, in arrays too.
+  std::vector<std::string> omit;
+  // Without it `_rest` is always null.
+  bool rest = true;
+  // A secret, for Column::kHmacSha256 and for Erase. A table has one for its life.
+  std::string hash_key;
+  OnMismatch on_mismatch = OnMismatch::kReject;
+  // Whether new top-level fields become columns.
+  bool evolve = false;
+  // A pipeline file cannot give one.
+  std::shared_ptr<const Transform> transform;
 
   friend bool operator==(const RecordOptions&, const RecordOptions&) = default;
 };

@@ -67,6 +67,11 @@ struct Report {
   absl::Duration elapsed;
   // Faults that the sink got past, such as a failed checkpoint. `warnings` describes them.
   int64_t sink_warnings = 0;
+  // Of the records read: those that a filter or a Transform dropped, and those kept out by Erase.
+  int64_t records_filtered = 0;
+  int64_t records_erased = 0;
+  // Values that did not fit their column and stayed in `_rest`.
+  int64_t values_rescued = 0;
 };
 
 // What a listing of everything showed, besides what it loaded. Its lists hold at most 1,000 keys.

@@ -27,6 +27,8 @@ std::string ToString(const ColumnType& type);
 
 // A declared column of the table, and where its values come from.
 struct Column {
+  enum Hash { kPlain, kSha256, kHmacSha256 };
+
   std::string name;
   ColumnType type;
   // A field or dotted path of the record. Default: `name`.
@@ -37,6 +39,11 @@ struct Column {
   bool required = false;
   // Timestamps and dates: a strptime pattern such as "%d/%m/%Y". Default: RecordOptions' own.
   std::string format;
+  // A string column holds the value's hash, in lower-case hexadecimal, and the field is omitted.
+  // kHmacSha256 uses RecordOptions::hash_key.
+  Hash hash = kPlain;
+  // Instead of `from`: a field or dotted path of the document around RecordOptions::path.
+  std::string from_document;
 
   friend bool operator==(const Column&, const Column&) = default;
 };

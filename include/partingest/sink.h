@@ -105,6 +105,9 @@ struct Change {
 
   // The rows one at a time, for sinks that have no use for columns.
   absl::Status ForEachRow(absl::FunctionRef<absl::Status(const Row&)> visit) const;
+
+  // How many of the table's notes its rows respect. See Sink::AddNote.
+  int64_t notes = 0;
 };
 
 // Selects rows of the table. An empty field selects everything.
@@ -121,6 +124,14 @@ struct SinkTraits {
   // Mode::kMerge keeps one row for each id and day, not one for each id. A row's day is that of its
   // time in UTC, or without a time the first of its partition.
   bool merges_by_day = false;
+};
+
+// How stored values become those of a wider type. See ValueWidener in sink_rules.h.
+struct Widening {
+  // The IANA zone in which a date's day begins.
+  std::string timezone = "UTC";
+  // Whether an integer may become the nearest double.
+  bool may_round = false;
 };
 
 // Where rows go.
@@ -168,6 +179,30 @@ class Sink {
 
   // Never changes, and does no I/O. A sink that wraps another must forward it.
   virtual SinkTraits DeclaredTraits() const { return {}; }
+
+  // The rest is optional: by default all but PurgeRemoved are kUnimplemented.
+
+  // *Notes* are opaque documents of up to a few MiB that live and die with the table: what was erased
+  // or retracted, and which columns were added. They are numbered from 0 and never change. AddNote is
+  // durable, and kAborted unless the table has exactly `number` of them. From then on Commit refuses,
+  // with kAborted, to apply a change whose `notes` is lower than their count.
+  virtual absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note);
+  // Those from `first` on, in order. A missing table is kNotFound.
+  virtual absl::Status ReadNotes(const TableSpec& table, int64_t first,
+                                 absl::FunctionRef<absl::Status(std::string_view)> visit);
+
+  // Deletes the rows, of those that Read would give, that `selects` is true of. It may ask about a
+  // row twice, and after a failure some may be gone. Returns how many it deleted. Marks stay.
+  virtual absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query,
+                                             absl::FunctionRef<bool(const Row&)> selects);
+  // After an erasure: gets rid of what the storage still holds of deleted rows, as far as it can.
+  virtual absl::Status PurgeRemoved(const TableSpec& table);
+
+  // Gives each column that `table` declares with another type that type, whole or not at all.
+  // Returns those columns with the types that they had. Errors of CheckWidening and ValueWidener come
+  // back unchanged.
+  virtual absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table,
+                                                           const Widening& how);
 };
 
 // A sink whose Commit is `commit`, and which keeps no marks.

@@ -30,6 +30,33 @@ constexpr int64_t MarkAfterFence(int64_t mark, int64_t commit) {
   return mark < MarkOfCommit(commit) ? MarkOfCommit(commit) + 1 : mark;
 }
 
+// For Sink::Commit, once ShouldApply says so and atomically with the rows, given how many notes the
+// table has.
+inline absl::Status CheckNotesAreKnown(const Change& change, int64_t notes) {
+  if (notes <= change.notes) return absl::OkStatus();
+  return absl::AbortedError("the table has an erasure, a retraction or a column that this commit does not know of");
+}
+
+// For Sink::WidenColumns, given the type that the table has for a column of `table`.
+// kFailedPrecondition unless the declared type is a wider one.
+absl::Status CheckWidening(const TableSpec& table, size_t column, const ColumnType& from);
+
+// Converts the stored values of a column that CheckWidening has passed.
+class ValueWidener {
+ public:
+  ValueWidener(Column declared, const ColumnType& from, const Widening& how);
+
+  // Text lasts until the next call. kFailedPrecondition if a digit would be lost.
+  absl::StatusOr<Value> Widen(const Value& value);
+
+ private:
+  Column column_;
+  ColumnType from_;
+  bool may_round_;
+  absl::TimeZone zone_;
+  std::string text_;
+};
+
 struct SystemColumn {
   std::string_view name;
   ColumnType::Kind kind;

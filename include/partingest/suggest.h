@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include <map>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "partingest/decoder.h"
@@ -43,5 +45,19 @@ struct Suggestion {
 // kInvalidArgument: the request lacks a name or URL. kFailedPrecondition: the store holds no data
 // file. Other errors are the store's.
 absl::StatusOr<Suggestion> SuggestPipeline(ObjectStore& store, const SuggestRequest& request);
+
+struct SuggestedFiles {
+  // Not ".json", so that *.json names the pipelines alone.
+  static constexpr std::string_view kBaseName = "base.jsonc";
+
+  // What the pipelines share and extend. Its costs are those of the whole study.
+  Suggestion base;
+  // By file name: the pipeline's name and ".json".
+  std::map<std::string, Suggestion> pipelines;
+};
+
+// The same, with a pipeline and a table for each kind of file or folder. They are named after their
+// kinds, or with only one kind after the request. In `sink_url`, {name} stands for that name.
+absl::StatusOr<SuggestedFiles> SuggestPipelines(ObjectStore& store, const SuggestRequest& request);
 
 }  // namespace partingest

@@ -3,10 +3,12 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <array>
 
 #include "absl/status/statusor.h"
 
 struct evp_md_ctx_st;
+struct evp_mac_ctx_st;
 
 namespace partingest {
 
@@ -28,6 +30,24 @@ class Digest {
   Kind kind_;
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> state_;
   bool ok_;
+};
+
+// SHA-256 of one short text after another or, with a key, HMAC-SHA-256. For one thread. It throws
+// if OpenSSL refuses, which it does only for want of memory.
+class TextHasher {
+ public:
+  using Bytes = std::array<unsigned char, 32>;
+
+  explicit TextHasher(std::string_view key = "");
+
+  Bytes Of(std::string_view text);
+  // In lower case. It lasts until the next call.
+  std::string_view HexOf(std::string_view text);
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> plain_;
+  std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> keyed_;
+  std::array<char, 64> hex_{};
 };
 
 }  // namespace partingest

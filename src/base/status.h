@@ -9,18 +9,18 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 
-#define PARTINGEST_RETURN_IF_ERROR(...)                                  \
-  do {                                                                   \
-    if (absl::Status macro_status = (__VA_ARGS__); !macro_status.ok()) { \
-      return macro_status;                                               \
-    }                                                                    \
-  } while (false)
+#define PARTINGEST_RETURN_IF_ERROR(...) \
+  PARTINGEST_RETURN_THROUGH(PARTINGEST_JOIN(macro_status_, __LINE__), __VA_ARGS__)
 
 // PARTINGEST_ASSIGN_OR_RETURN(const int n, Count()) declares or assigns the value of a StatusOr.
 #define PARTINGEST_ASSIGN_OR_RETURN(target, ...) \
   PARTINGEST_ASSIGN_THROUGH(PARTINGEST_JOIN(macro_result_, __LINE__), target, __VA_ARGS__)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` can be a declaration.
+#define PARTINGEST_RETURN_THROUGH(status, ...) \
+  do { \
+    if (absl::Status status = (__VA_ARGS__); !status.ok()) return status; \
+  } while (false)
 #define PARTINGEST_ASSIGN_THROUGH(result, target, ...) \
   auto result = (__VA_ARGS__);                         \
   if (!result.ok()) return std::move(result).status(); \

@@ -7,6 +7,8 @@
 #include "engine/guard/settings_guard.h"
 #include "engine/load/workers.h"
 #include "state/history.h"
+#include "engine/commit/erasure.h"
+#include "engine/commit/rules.h"
 
 namespace partingest {
 namespace {
@@ -27,14 +29,17 @@ absl::Status CheckRunOptions(const RunOptions& run) {
   return absl::OkStatus();
 }
 
-absl::Status BindAndLoad(RunContext& context, const SinkCalls& sink, RunBody body,
+absl::Status BindAndLoad(RunContext& context, const SinkCalls& sink, SessionBody body,
                          const std::optional<PartitionRange>& range) {
   PARTINGEST_ASSIGN_OR_RETURN(const bool marks, BindTable(context, sink));
+  PARTINGEST_RETURN_IF_ERROR(BindRules(context, sink));
   PARTINGEST_RETURN_IF_ERROR(GuardSettings(context, sink, marks, range));
   PARTINGEST_ASSIGN_OR_RETURN(const Note schedule, context.view().ReadNote<ScheduleNote>());
   Session session(context, sink, marks, schedule.document);
   LoadingWorker worker(session);
-  absl::Status status = body(context, worker);
+  absl::Status status = body(session, worker);
+  if (status.ok()) status = FollowErasures(session);
+  status.Update(session.fields.Store());
   status.Update(session.columns.Report(context));
   return status;
 }
@@ -53,6 +58,12 @@ void AddToHistory(RunContext& context, std::string_view kind, const Report& repo
 
 absl::StatusOr<Report> Execute(const PipelineParts& parts, const RunOptions& run,
                                std::string_view kind, RunBody body,
+                               const std::optional<PartitionRange>& range, Reprocess scope) {
+  return ExecuteInSession(parts, run, kind, [&](Session& session, Worker& worker) { return body(session.context, worker); }, range, scope);
+}
+
+absl::StatusOr<Report> ExecuteInSession(const PipelineParts& parts, const RunOptions& run,
+                               std::string_view kind, SessionBody body,
                                const std::optional<PartitionRange>& range, Reprocess scope) {
   PARTINGEST_RETURN_IF_ERROR(CheckRunOptions(run));
   PipelineCall call(parts, run, scope);

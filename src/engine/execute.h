@@ -18,6 +18,12 @@ absl::StatusOr<Report> Execute(const PipelineParts& parts, const RunOptions& run
                                const std::optional<PartitionRange>& range = std::nullopt,
                                Reprocess scope = Reprocess::kAll);
 
+// The same for a body that writes by itself too.
+using SessionBody = absl::FunctionRef<absl::Status(Session&, Worker&)>;
+absl::StatusOr<Report> ExecuteInSession(const PipelineParts& parts, const RunOptions& run, std::string_view kind,
+                                        SessionBody body, const std::optional<PartitionRange>& range,
+                                        Reprocess scope = Reprocess::kAll);
+
 // The same tasks, only looked at.
 absl::StatusOr<Plan> Rehearse(const PipelineParts& parts, const RunOptions& run, RunBody body);
 

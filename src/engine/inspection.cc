@@ -7,6 +7,7 @@
 #include "engine/load/partition_task.h"
 #include "engine/parts.h"
 #include "engine/schedule/source_reader.h"
+#include "engine/commit/rules.h"
 
 namespace partingest {
 
@@ -15,7 +16,7 @@ Inspection::Inspection(const Pipeline& pipeline, const RunOptions& run)
 
 Inspection::~Inspection() = default;
 
-const PipelineSpec& Inspection::spec() const { return call_->context.spec(); }
+const PipelineSpec& Inspection::spec() const { return *call_->context.ruled_spec(); }
 Clock& Inspection::clock() const { return call_->context.clock(); }
 absl::Time Inspection::now() const { return call_->context.now(); }
 std::stop_token Inspection::stop() const { return call_->context.control().stop(); }
@@ -31,6 +32,8 @@ bool Inspection::Expired(const Partition& partition) const {
 GroupSorter Inspection::NewSorter(size_t memory) const { return call_->context.NewSorter(memory); }
 
 absl::Status Inspection::CheckSettings() const { return CheckSettingsAreBound(call_->context); }
+
+absl::Status Inspection::FollowRules() const { return ReadRules(call_->context, call_->sink); }
 
 absl::StatusOr<bool> Inspection::StillRefused(const PartitionFacts& facts) const {
   PARTINGEST_ASSIGN_OR_RETURN(const Partition partition,

@@ -37,6 +37,8 @@ class Inspection {
   LedgerView view() const;
   // kFailedPrecondition if the settings contradict the ledger.
   absl::Status CheckSettings() const;
+  // From then on spec() and all reading follow the table's erasures, retractions and added columns.
+  absl::Status FollowRules() const;
 
   SourceAccess& source() const;
   // Lists partitions, and reads and decodes their objects in parallel.

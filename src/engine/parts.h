@@ -24,7 +24,7 @@ struct PipelineParts {
 struct PipelineCall {
   PipelineCall(const PipelineParts& parts, RunOptions run, Reprocess scope = Reprocess::kAll)
       : context(parts.spec, parts.host, parts.store, *parts.ledger, std::move(run), scope),
-        sink(parts.sink, parts.spec, context.log(), context.control().stop()) {}
+        sink(parts.sink, context) {}
 
   RunContext context;
   const SinkCalls sink;

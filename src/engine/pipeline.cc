@@ -25,6 +25,10 @@ absl::StatusOr<Pipeline> Pipeline::Create(PipelineOptions options,
   PARTINGEST_ASSIGN_OR_RETURN(
       options, Guarded("the layout", [&] { return ResolveOptions(std::move(options)); }));
   PARTINGEST_ASSIGN_OR_RETURN(Layout layout, LayoutOf(options.source));
+  PARTINGEST_RETURN_IF_ERROR(GuardedVoid("the layout", [&] { layout.policy().Identity(); }));
+  if (const auto& transform = options.records.transform) {
+    PARTINGEST_RETURN_IF_ERROR(GuardedVoid("the transform", [&] { transform->Version(); }));
+  }
   PARTINGEST_RETURN_IF_ERROR(ObjectDecoder::Create(options, host.formats).status());
   PARTINGEST_ASSIGN_OR_RETURN(SourceBounds bounds, SourceBounds::Of(layout, options.source));
   PARTINGEST_RETURN_IF_ERROR(GuardedVoid("the store", [&] { store = WithChecks(store); }));

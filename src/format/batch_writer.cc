@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "fmt/format.h"
 #include "format/typing/rejects.h"
+#include "format/typing/json_text.h"
+#include "model/shaping.h"
 
 namespace partingest {
 namespace {
@@ -22,17 +24,24 @@ bool IsSliceOf(std::string_view part, std::string_view whole) {
 
 }  // namespace
 
-BatchWriter::BatchWriter(const PipelineOptions& options, absl::TimeZone zone)
+BatchWriter::BatchWriter(const PipelineOptions& options, const TableRules& rules, absl::TimeZone zone)
     : options_(options),
-      row_(options, zone, fields_),
-      json_(options.limits),
+      hides_values_(HidesValues(options.records)),
+      fields_(HiddenPaths(options.records)),
+      document_(HiddenPaths(options.records, /*of_document=*/true)),
+      shaper_(options, fields_, document_),
+      row_(options, rules, zone, fields_, shaper_),
+      json_(options.limits, hides_values_),
+      document_json_(options.limits, hides_values_),
       batch_(options.records.columns.size()) {}
 
 void BatchWriter::Start(std::span<const std::pair<std::string, std::string>> key_fields,
                         DecodeTarget& target) {
   flat_.SetNames({});
   fields_.TakeUndeclared();
-  row_.SetKeyFields(key_fields);
+  if (unfinished_) fields_.census().Take();
+  unfinished_ = true;
+  shaper_.SetKeyFields(key_fields);
   batch_.Clear();
   batch_bytes_ = 0;
   target_ = &target;
@@ -48,6 +57,8 @@ absl::StatusOr<DecodeCounts> BatchWriter::Finish() {
   PARTINGEST_RETURN_IF_ERROR(Flush());
   flat_.SetNames({});
   counts_.undeclared_fields = fields_.TakeUndeclared();
+  counts_.fields = fields_.census().Take();
+  unfinished_ = false;
   return std::move(counts_);
 }
 
@@ -65,20 +76,69 @@ absl::Status BatchWriter::AddJson(std::string_view record) {
   return AddParsedJson(record);
 }
 
+void BatchWriter::CountFiltered() {
+  ++counts_.records;
+  ++counts_.filtered;
+}
+
+absl::Status BatchWriter::RejectEnvelope(std::string_view reason, std::string_view raw) {
+  if (envelope_problem_.empty()) envelope_problem_ = reason;
+  return Reject(reason, raw);
+}
+
+absl::Status BatchWriter::AddDocument(std::string_view document, RecordWriter& next) {
+  const Cell& array = document_.AddPath(options_.records.path).cell;
+  if (document.size() > options_.limits.record_size) {
+    return RejectEnvelope(RecordSizeReason(options_.limits.record_size), document);
+  }
+  if (!document_json_.ParseRecord(document, document_)) {
+    return RejectEnvelope(document_json_.problem(), document);
+  }
+  document_.census().KeepRecord();  // Or every document would look new to it.
+  if (array.kind != Cell::kNested || !array.json.starts_with('[')) {
+    return RejectEnvelope(
+        fmt::format("the document has no array at records.path \"{}\"", options_.records.path), document);
+  }
+  const std::string_view records = array.json;
+  shaper_.HideInDocument();
+  return ForEachElement(records, [&](std::string_view record) { return next.AddJson(record); });
+}
+
+BatchWriter::Fate BatchWriter::Shape() {
+  if (!shaper_.Keeps()) {
+    CountFiltered();
+    return Fate::kDropped;
+  }
+  fields_.census().KeepRecord();
+  shaper_.Hide();
+  if (!row_.Convert()) return Fate::kRejected;
+  if (row_.IsErased()) {
+    ++counts_.records;
+    ++counts_.erased;
+    return Fate::kDropped;
+  }
+  counts_.rescued += static_cast<int64_t>(row_.rescued());
+  return Fate::kRow;
+}
+
 absl::Status BatchWriter::AddParsedJson(std::string_view record) {
-  if (!row_.Convert()) {
+  const Fate fate = Shape();
+  if (fate == Fate::kDropped) return absl::OkStatus();
+  if (fate == Fate::kRejected) {
     const std::string advice = EnvelopeAdvice();
-    if (!advice.empty() && envelope_problem_.empty()) envelope_problem_ = row_.problem() + advice;
-    return Reject(row_.problem() + advice, record);
+    return advice.empty() ? Reject(row_.problem(), record) : RejectEnvelope(row_.problem() + advice, record);
   }
   rest_.clear();
   for (const JsonMember& member : json_.members()) {
-    if (member.field->slot != nullptr && member.field->slot->taken) continue;
+    const Slot* slot = member.field->slot;
+    if (slot != nullptr && !slot->in_rest()) continue;
     ++member.field->count;
+    // The row is then the same before and after the field has become a column.
+    if (options_.records.evolve && slot == nullptr && member.value == "null") continue;
     rest_.push_back(',');
     rest_.append(member.key);
     rest_.push_back(':');
-    AppendCompactJson(member.value, rest_);
+    AppendCompactJson(slot != nullptr && slot->holds_omitted ? slot->cell.json : member.value, rest_);
   }
   return AddRow();
 }
@@ -138,15 +198,27 @@ absl::Status BatchWriter::AddFields(FlatFields::Record fields, std::string_view 
     return Reject(*problem, raw);
   }
   flat_.FillSlots(fields);
-  if (!row_.Convert()) return Reject(row_.problem(), raw);
+  if (const Fate fate = Shape(); fate != Fate::kRow) {
+    return fate == Fate::kRejected ? Reject(row_.problem(), raw) : absl::OkStatus();
+  }
   rest_.clear();
-  flat_.AppendRest(fields, rest_);
+  flat_.AppendRest(fields, /*with_nulls=*/!options_.records.evolve, rest_);
   return AddRow();
+}
+
+bool BatchWriter::TryFilter(FlatFields::Record fields) {
+  if (options_.records.keep_if.empty() && options_.records.drop_if.empty()) return false;
+  flat_.FillSlots(fields);
+  // A row that was cut short must not pass for one that is not wanted.
+  if (shaper_.Keeps() || !shaper_.HasFilteredFields()) return false;
+  CountFiltered();
+  return true;
 }
 
 absl::Status BatchWriter::Reject(std::string_view reason, std::string_view raw) {
   ++counts_.rejects;
   ++counts_.records;
+  if (hides_values_) raw = "";
   if (raw.size() <= kLongestRaw) return target_->Reject(counts_.records, reason, raw);
   return target_->Reject(counts_.records, fmt::format("{} (raw text cut at 1 MiB)", reason),
                          Utf8Prefix(raw, kLongestRaw));
@@ -154,6 +226,7 @@ absl::Status BatchWriter::Reject(std::string_view reason, std::string_view raw) 
 
 absl::Status BatchWriter::AddRow() {
   constexpr size_t kBatchBytes = size_t{256} << 10;  // It stays in the cache while it is built.
+  if (!options_.records.rest) rest_.clear();
   if (!rest_.empty()) {
     rest_.front() = '{';
     rest_.push_back('}');

@@ -8,32 +8,45 @@
 #include <utility>
 
 #include "absl/time/time.h"
-#include "format/json/json_decoder.h"
 #include "format/object_decoder.h"
 #include "format/typing/field_map.h"
 #include "format/typing/flat_fields.h"
 #include "format/typing/json_parser.h"
 #include "format/typing/row_builder.h"
 #include "model/batch_builder.h"
+#include "format/typing/trying_writer.h"
 
 namespace partingest {
 
 // The RecordWriter of a pipeline: makes typed batches and rejects of one object after another.
 class BatchWriter final : public TryingWriter {
  public:
-  BatchWriter(const PipelineOptions& options, absl::TimeZone zone);
+  // `options` and the sets of `rules` outlive it.
+  BatchWriter(const PipelineOptions& options, const TableRules& rules, absl::TimeZone zone);
 
   // Drops whatever an unfinished object left. The arguments last until Finish.
   void Start(std::span<const std::pair<std::string, std::string>> key_fields, DecodeTarget& target);
   absl::StatusOr<DecodeCounts> Finish();
 
   absl::StatusOr<bool> TryAddJson(std::string_view text) override;
+  bool TryFilter(FlatFields::Record fields) override;
   absl::Status AddJson(std::string_view record) override;
   absl::Status SetFieldNames(std::span<const std::string> names) override;
   absl::Status AddFields(FlatFields::Record fields, std::string_view raw) override;
   absl::Status Reject(std::string_view reason, std::string_view raw) override;
 
+  // A record that gives no row, and is no reject.
+  void CountFiltered();
+  // Passes each record in the array at records.path to `next`, with the rest of `document` around it.
+  absl::Status AddDocument(std::string_view document, RecordWriter& next);
+  // A reject that may hold many records. The object fails if it has only rejects.
+  absl::Status RejectEnvelope(std::string_view reason, std::string_view raw);
+
  private:
+  enum class Fate { kRow, kDropped, kRejected };
+
+  // Of the record in the slots.
+  Fate Shape();
   absl::Status AddParsedJson(std::string_view record);
   std::string EnvelopeAdvice() const;
   std::optional<std::string> CheckFields(FlatFields::Record fields, std::string_view raw) const;
@@ -41,9 +54,13 @@ class BatchWriter final : public TryingWriter {
   absl::Status Flush();
 
   const PipelineOptions& options_;
+  const bool hides_values_;
   FieldMap fields_;
+  FieldMap document_;
+  Shaper shaper_;
   RowBuilder row_;
   JsonParser json_;
+  JsonParser document_json_;
   FlatFields flat_{fields_};
   // The members of the current record's `_rest`, each after a comma.
   std::string rest_;
@@ -52,6 +69,7 @@ class BatchWriter final : public TryingWriter {
   size_t batch_bytes_ = 0;
   DecodeTarget* target_ = nullptr;
   DecodeCounts counts_;
+  bool unfinished_ = false;
   // The reason of the first reject that seems to wrap the real records.
   std::string envelope_problem_;
 };

@@ -5,32 +5,34 @@
 #include "fmt/format.h"
 #include "format/batch_writer.h"
 #include "format/record_reader.h"
+#include "format/reshaping.h"
 
 namespace partingest {
 namespace {
 
 class TypedDecoder final : public ObjectDecoder {
  public:
-  TypedDecoder(RecordReader reader, const PipelineOptions& options, absl::TimeZone zone)
-      : reader_(std::move(reader)), writer_(options, zone) {}
+  TypedDecoder(RecordReader reader, const PipelineOptions& options, const TableRules& rules, absl::TimeZone zone)
+      : reader_(std::move(reader)), writer_(options, rules, zone), reshaper_(NewReshaper(options, writer_)) {}
 
   absl::StatusOr<DecodeCounts> Decode(
       StoredBytes& bytes, std::span<const std::pair<std::string, std::string>> key_fields,
       DecodeTarget& target) override {
     writer_.Start(key_fields, target);
-    PARTINGEST_RETURN_IF_ERROR(reader_.Read(bytes, writer_));
+    PARTINGEST_RETURN_IF_ERROR(reader_.Read(bytes, reshaper_ != nullptr ? *reshaper_ : writer_));
     return writer_.Finish();
   }
 
  private:
   RecordReader reader_;
   BatchWriter writer_;
+  const std::unique_ptr<RecordWriter> reshaper_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ObjectDecoder>> ObjectDecoder::Create(
-    const PipelineOptions& options, std::span<const Format> formats) {
+    const PipelineOptions& options, std::span<const Format> formats, const TableRules* rules) {
   RecordReader reader(options, formats);
   PARTINGEST_RETURN_IF_ERROR(reader.CheckFormat());
   absl::TimeZone zone;
@@ -38,7 +40,8 @@ absl::StatusOr<std::unique_ptr<ObjectDecoder>> ObjectDecoder::Create(
     return absl::InvalidArgumentError(
         fmt::format("source.timezone \"{}\" is unknown", options.source.timezone));
   }
-  return std::make_unique<TypedDecoder>(std::move(reader), options, zone);
+  const TableRules none;
+  return std::make_unique<TypedDecoder>(std::move(reader), options, rules != nullptr ? *rules : none, zone);
 }
 
 }  // namespace partingest

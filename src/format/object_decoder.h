@@ -14,6 +14,8 @@
 #include "partingest/batch.h"
 #include "partingest/decoder.h"
 #include "partingest/options.h"
+#include "model/field_kinds.h"
+#include "model/table_rules.h"
 
 namespace partingest {
 
@@ -44,6 +46,12 @@ struct DecodeCounts {
   int64_t rejects = 0;
   // See Report::undeclared_fields. At most 1,000 names.
   std::map<std::string, int64_t> undeclared_fields;
+  // As in Report.
+  int64_t filtered = 0;
+  int64_t erased = 0;
+  int64_t rescued = 0;
+  // Of the records that were not filtered.
+  std::shared_ptr<const FieldSightings> fields;
 };
 
 // Stored bytes to typed batches: tells compression and format by content, runs the format's Decoder
@@ -51,10 +59,10 @@ struct DecodeCounts {
 // after another.
 class ObjectDecoder {
  public:
-  // `options` are resolved. They and `formats` outlive the decoder. Cheap: buffers grow on use.
+  // `options` are resolved. The arguments outlive the decoder. Cheap: buffers grow on use.
   // kInvalidArgument if `records.format` names a format that is not there.
   static absl::StatusOr<std::unique_ptr<ObjectDecoder>> Create(const PipelineOptions& options,
-                                                               std::span<const Format> formats);
+                                                               std::span<const Format> formats, const TableRules* rules = nullptr);
 
   virtual ~ObjectDecoder() = default;
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "base/fingerprint.h"
+#include "model/shaping.h"
+#include "base/text.h"
 
 namespace partingest {
 namespace {
@@ -40,6 +42,7 @@ uint64_t ScopeOf(const SourceOptions& source) {
   Fingerprint print = KeysOf(source);
   AddList(print, source.include);
   AddList(print, source.exclude);
+  if (source.latest != Latest::kAll) print.Add(source.latest == Latest::kFile ? "file" : "folder");
   if (source.min_objects > 0) print.Add(std::to_string(source.min_objects));
   return print.value();
 }
@@ -58,7 +61,31 @@ Fingerprint FramingOf(const PipelineOptions& options) {
                            csv.skip_lines.value_or(-1), int{csv.quoting}, int{csv.decimal_comma}}) {
     print.Add(std::to_string(number));
   }
+  if (records.transform) print.Add(records.transform->Version());
+  // The id and the time can come from these.
+  for (const Column& column : records.columns) {
+    if (column.hash == Column::kPlain && column.from_document.empty()) continue;
+    print.Add(column.name).Add(column.from).Add(column.from_document).Add(std::to_string(column.hash));
+  }
   return print;
+}
+
+// It adds nothing for settings that are not used, whose fingerprints ledgers hold.
+void AddShaping(Fingerprint& print, const RecordOptions& records) {
+  for (const auto& [name, conditions] : {std::pair{"keep_if", &records.keep_if}, {"drop_if", &records.drop_if}}) {
+    for (const Condition& condition : *conditions) {
+      print.Add(name);
+      for (const auto& [field, values] : condition) {
+        print.Add(field);
+        for (const auto& value : values) print.Add(value ? "=" + *value : "null");
+      }
+    }
+  }
+  for (const std::string& path : records.omit) print.Add("omit").Add(path);
+  if (!records.rest) print.Add("no rest");
+  if (!records.hash_key.empty()) print.Add(KeyCheck(records));
+  if (records.on_mismatch == OnMismatch::kRest) print.Add("on_mismatch");
+  if (records.evolve) print.Add("evolve");
 }
 
 bool NamesIdPart(const RecordOptions& records, const Column& column) {
@@ -91,6 +118,7 @@ uint32_t SettingsOf(const PipelineOptions& options, const std::vector<Format>& f
     print.Add(column.name).Add(ToString(column.type)).Add(column.from).Add(column.from_key);
     print.Add(column.required ? "required" : "").Add(column.format);
   }
+  AddShaping(print, records);
   for (const Format& format : formats) print.Add(format.name);
   return static_cast<uint32_t>(print.value());
 }
@@ -123,5 +151,22 @@ PipelineSpec::PipelineSpec(PipelineOptions resolved, Layout parsed, SourceBounds
           [this](const Column& column) { return NamesIdPart(options.records, column); })),
       key_terms(KeysOf(options.source).value()),
       merge_terms(MergeTermsOf(options)) {}
+
+SpecPtr PipelineSpec::Under(TableRules table_rules) const {
+  auto spec = std::make_shared<PipelineSpec>(*this);
+  spec->rules = std::move(table_rules);
+  std::vector<Column>& columns = spec->options.records.columns;
+  const std::vector<std::string> hidden = HiddenPaths(options.records);
+  for (const Column& column : spec->rules.evolved) {
+    const auto declares = [&](const Column& own) { return EqualsFolded(own.name, column.name); };
+    const auto hides = [&](const std::string& path) { return FoldName(path) == FoldName(column.from); };
+    if (std::ranges::none_of(columns, declares) && std::ranges::none_of(hidden, hides)) {
+      columns.push_back(column);
+    }
+  }
+  spec->rules.evolved_in_use = columns.size() - table.columns.size();
+  spec->table.columns = columns;
+  return spec;
+}
 
 }  // namespace partingest

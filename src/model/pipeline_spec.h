@@ -10,6 +10,7 @@
 #include "partingest/host.h"
 #include "partingest/layout.h"
 #include "partingest/options.h"
+#include "model/table_rules.h"
 
 namespace partingest {
 
@@ -31,6 +32,9 @@ struct PipelineSpec {
   PipelineSpec(PipelineOptions resolved, Layout parsed, SourceBounds resolved_bounds,
                std::vector<Format> host_formats);
 
+  // This one under a table's rules, with the columns that records.evolve has added.
+  std::shared_ptr<const PipelineSpec> Under(TableRules table_rules) const;
+
   // Threads for a pool that would like `wanted`: none when a run is confined to its caller's.
   int Threads(int wanted) const { return options.limits.requests == 1 ? 0 : wanted; }
 
@@ -51,6 +55,10 @@ struct PipelineSpec {
   // See TermsNote.
   uint64_t key_terms;
   uint64_t merge_terms;
+
+  TableRules rules;
 };
+
+using SpecPtr = std::shared_ptr<const PipelineSpec>;
 
 }  // namespace partingest

@@ -30,6 +30,9 @@ inline constexpr auto kReportCounts = std::to_array<std::pair<const char*, int64
     {"records_rejected", &Report::records_rejected},
     {"records_misplaced", &Report::records_misplaced},
     {"sink_warnings", &Report::sink_warnings},
+    {"records_filtered", &Report::records_filtered},
+    {"records_erased", &Report::records_erased},
+    {"values_rescued", &Report::values_rescued},
 });
 
 // How many entries a list in a report holds.

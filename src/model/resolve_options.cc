@@ -18,6 +18,7 @@
 #include "model/layout/ranges.h"
 #include "partingest/layout.h"
 #include "partingest/options.h"
+#include "model/shaping.h"
 
 namespace partingest {
 namespace {
@@ -208,14 +209,14 @@ absl::Status ResolveColumn(const std::string& setting, Column& column) {
   }
   PARTINGEST_RETURN_IF_ERROR(
       internal::Annotate(ParseColumnType(ToString(column.type)).status(), setting + ".type"));
-  if (!column.from.empty() && !column.from_key.empty()) {
-    return BadSetting(setting, "has both from and from_key; keep one");
-  }
+  const int origins = int{!column.from.empty()} + int{!column.from_key.empty()} +
+                      int{!column.from_document.empty()};
+  if (origins > 1) return BadSetting(setting, "has two of from, from_key and from_document; keep one");
   if (!column.format.empty() && column.type.kind != ColumnType::kTimestamp &&
       column.type.kind != ColumnType::kDate) {
     return BadSetting(setting + ".format", "is only for timestamp and date columns");
   }
-  if (column.from.empty() && column.from_key.empty()) column.from = column.name;
+  if (origins == 0) column.from = column.name;
   return CheckTimeFormat(setting + ".format", column.format);
 }
 
@@ -322,6 +323,7 @@ absl::StatusOr<PipelineOptions> ResolveOptions(PipelineOptions options) {
   PARTINGEST_RETURN_IF_ERROR(ResolveLimits(options.limits));
   PARTINGEST_RETURN_IF_ERROR(ResolveRecords(options.records, options.limits));
   PARTINGEST_RETURN_IF_ERROR(ResolveSink(options));
+  PARTINGEST_RETURN_IF_ERROR(ResolveShaping(options));
   return options;
 }
 

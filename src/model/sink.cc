@@ -86,6 +86,27 @@ absl::Status Sink::Read(const TableSpec& /*table*/, const RowQuery& /*query*/,
   return absl::UnimplementedError("this sink cannot read its rows back");
 }
 
+absl::Status Sink::AddNote(const TableSpec& /*table*/, int64_t /*number*/, std::string_view /*note*/) {
+  return absl::UnimplementedError("this sink keeps no notes");
+}
+
+absl::Status Sink::ReadNotes(const TableSpec& /*table*/, int64_t /*first*/,
+                             absl::FunctionRef<absl::Status(std::string_view)> /*visit*/) {
+  return absl::UnimplementedError("this sink keeps no notes");
+}
+
+absl::StatusOr<int64_t> Sink::RemoveRows(const TableSpec& /*table*/, const RowQuery& /*query*/,
+                                         absl::FunctionRef<bool(const Row&)> /*selects*/) {
+  return absl::UnimplementedError("this sink cannot remove rows");
+}
+
+absl::Status Sink::PurgeRemoved(const TableSpec& /*table*/) { return absl::OkStatus(); }
+
+absl::StatusOr<std::vector<Column>> Sink::WidenColumns(const TableSpec& /*table*/,
+                                                       const Widening& /*how*/) {
+  return absl::UnimplementedError("this sink cannot widen a column");
+}
+
 std::shared_ptr<Sink> NewCallbackSink(std::function<absl::Status(const Change&)> commit) {
   return std::make_shared<CallbackSink>(std::move(commit));
 }

@@ -18,7 +18,7 @@ struct AnyBytes {
 };
 
 template <typename Item>
-concept Described = std::same_as<Item, ManifestMismatch> || std::same_as<Item, SweptStretch>;
+concept Described = std::same_as<Item, ManifestMismatch> || std::same_as<Item, SweptStretch> || std::same_as<Item, SeenField>;
 
 // Each document's stored names. `field(name, member)` reads or writes one.
 
@@ -92,6 +92,21 @@ void Describe(TermsNote& note, auto field) {
 }
 
 void Describe(FilledNote& note, auto field) { field("columns", note.columns); }
+
+void Describe(SeenField& seen, auto field) {
+  field("path", seen.path);
+  field("kinds", seen.kinds);
+  field("misfits", seen.misfits);
+  field("last", seen.last);
+  field("days", seen.days);
+}
+
+void Describe(FieldsNote& note, auto field) { field("fields", note.fields); }
+
+void Describe(RulesNote& note, auto field) {
+  field("applied", note.applied);
+  field("notes", note.notes);
+}
 
 void Describe(ScheduleNote& note, auto field) {
   field("scope", note.scope);
@@ -249,6 +264,8 @@ template std::string Encode(const PartitionSummary&);
 template std::string Encode(const BindingNote&);
 template std::string Encode(const TermsNote&);
 template std::string Encode(const FilledNote&);
+template std::string Encode(const FieldsNote&);
+template std::string Encode(const RulesNote&);
 template std::string Encode(const ScheduleNote&);
 template std::string Encode(const SweepNote&);
 template std::string Encode(const BackfillNote&);
@@ -256,6 +273,8 @@ template absl::Status Decode(std::string_view, PartitionSummary&);
 template absl::Status Decode(std::string_view, BindingNote&);
 template absl::Status Decode(std::string_view, TermsNote&);
 template absl::Status Decode(std::string_view, FilledNote&);
+template absl::Status Decode(std::string_view, FieldsNote&);
+template absl::Status Decode(std::string_view, RulesNote&);
 template absl::Status Decode(std::string_view, ScheduleNote&);
 template absl::Status Decode(std::string_view, SweepNote&);
 template absl::Status Decode(std::string_view, BackfillNote&);

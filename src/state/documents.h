@@ -165,6 +165,34 @@ struct FilledNote {
   std::map<std::string, std::string> columns;
 };
 
+// A field that records have had. Days count from 1970.
+struct SeenField {
+  std::string path;
+  // The first day of each of kFieldKindNames; and by a column's type, that of a value that did not
+  // fit it.
+  std::map<std::string, int32_t> kinds;
+  std::map<std::string, int32_t> misfits;
+  // The last day that had it, and from there back a bit for each day that did.
+  int32_t last = 0;
+  uint64_t days = 0;
+};
+
+struct FieldsNote {
+  static constexpr std::string_view kName = "fields";
+
+  // In order of path. The one with an empty path stands for any record.
+  std::vector<SeenField> fields;
+};
+
+struct RulesNote {
+  static constexpr std::string_view kName = "rules";
+
+  // The ledger shows every erasure that had finished when the table had this many notes.
+  int64_t applied = 0;
+  // The table's notes, if its sink keeps none.
+  std::vector<std::string> notes;
+};
+
 // Lets a routine run pass over history without reading it.
 struct ScheduleNote {
   static constexpr std::string_view kName = "schedule";

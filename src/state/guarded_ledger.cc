@@ -56,6 +56,7 @@ class GuardedLedger final : public Ledger {
   absl::Status Forget(std::string_view pipeline) override {
     return Call(&Ledger::Forget, pipeline);
   }
+  absl::Status PurgeReplaced() override { return Call(&Ledger::PurgeReplaced); }
 
  private:
   template <typename Method, typename... Arguments>

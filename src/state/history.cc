@@ -131,7 +131,8 @@ void AppendRun(RunRecord& run, StoredHistory& history) {
   totals.sink_warnings += run.report.sink_warnings;
   const bool ended = run.outcome == RunOutcome::kOk || run.outcome == RunOutcome::kFailures;
   // Ingest lists nothing, so it must not hide that the runs that do have stopped.
-  if (ended && run.kind != kIngestKind) {
+  const bool lists = run.kind != kIngestKind && run.kind != "erase" && run.kind != "retract";
+  if (ended && lists) {
     totals.last_success = std::max(totals.last_success, std::optional(run.started));
   }
   history.lines.push_back(EncodeRun(run));

@@ -77,6 +77,17 @@ class LedgerView {
     return status;
   }
 
+  // Reads, changes and writes a note, until no other worker gets in between.
+  template <typename Document>
+  absl::Status UpdateNote(absl::FunctionRef<void(Document&)> change) const {
+    for (bool written = false; !written;) {
+      PARTINGEST_ASSIGN_OR_RETURN(Note note, ReadNote<Document>());
+      change(note.document);
+      PARTINGEST_ASSIGN_OR_RETURN(written, WriteNote(note));
+    }
+    return absl::OkStatus();
+  }
+
  private:
   Ledger& ledger_;
   std::string_view pipeline_;

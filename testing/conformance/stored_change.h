@@ -34,7 +34,7 @@ struct StoredChange final : BatchSource {
   }
 
   absl::Status CommitTo(Sink& sink) const {
-    return sink.Commit({table, source, partition, commit, objects, *this});
+    return sink.Commit({table, source, partition, commit, objects, *this, notes});
   }
 
   absl::Status Scan(absl::FunctionRef<absl::Status(std::span<const Batch>)> visit) const override {
@@ -58,6 +58,7 @@ struct StoredChange final : BatchSource {
   std::string source;
   std::string partition;
   int64_t commit = 0;
+  int64_t notes = 0;
   std::vector<ChangedObject> objects;
   std::vector<StoredRow> rows;
   size_t rows_per_group = 3;

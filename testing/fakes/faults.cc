@@ -117,6 +117,9 @@ class HookedLedger final : public Hooked<Ledger> {
   absl::Status Forget(std::string_view pipeline) override {
     return Around("Ledger::Forget", "", [&] { return inner().Forget(pipeline); });
   }
+  absl::Status PurgeReplaced() override {
+    return Around("Ledger::PurgeReplaced", "", [&] { return inner().PurgeReplaced(); });
+  }
 };
 
 class HookedSink final : public Hooked<Sink> {
@@ -143,6 +146,23 @@ class HookedSink final : public Hooked<Sink> {
     return Around("Sink::Read", "", [&] { return inner().Read(table, query, visit); });
   }
   SinkTraits DeclaredTraits() const override { return inner().DeclaredTraits(); }
+  absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note) override {
+    return Around("Sink::AddNote", "", [&] { return inner().AddNote(table, number, note); });
+  }
+  absl::Status ReadNotes(const TableSpec& table, int64_t first,
+                         absl::FunctionRef<absl::Status(std::string_view)> visit) override {
+    return Around("Sink::ReadNotes", "", [&] { return inner().ReadNotes(table, first, visit); });
+  }
+  absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query,
+                                     absl::FunctionRef<bool(const Row&)> selects) override {
+    return Around("Sink::RemoveRows", "", [&] { return inner().RemoveRows(table, query, selects); });
+  }
+  absl::Status PurgeRemoved(const TableSpec& table) override {
+    return Around("Sink::PurgeRemoved", "", [&] { return inner().PurgeRemoved(table); });
+  }
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table, const Widening& how) override {
+    return Around("Sink::WidenColumns", "", [&] { return inner().WidenColumns(table, how); });
+  }
 };
 
 }  // namespace

@@ -26,6 +26,7 @@ struct MemoryTable {
   std::map<std::string, ColumnType> columns;
   std::map<std::pair<std::string, std::string>, int64_t> marks;
   std::vector<StoredRow> rows;
+  std::vector<std::string> notes;
 };
 
 struct OwnValue {
@@ -189,8 +190,10 @@ absl::Status MemorySink::Commit(const Change& change) {
 
   const std::scoped_lock lock(database_->mutex);
   PARTINGEST_ASSIGN_OR_RETURN(MemoryTable* const stored, database_->Find(change.table.name));
+  PARTINGEST_RETURN_IF_ERROR(CheckFits(change.table, *stored));
   int64_t& mark = stored->Mark(change.source, change.partition);
   PARTINGEST_ASSIGN_OR_RETURN(const bool apply, ShouldApply(change, mark));
+  if (apply) PARTINGEST_RETURN_IF_ERROR(CheckNotesAreKnown(change, std::ssize(stored->notes)));
   if (apply) ApplyChange(change, std::move(added), stored->rows);
   mark = MarkOfCommit(change.commit);
   return absl::OkStatus();
@@ -232,6 +235,54 @@ absl::Status MemorySink::Read(const TableSpec& table, const RowQuery& query,
     if (Selects(query, row)) PARTINGEST_RETURN_IF_ERROR(visit(BorrowRow(table, row, values)));
   }
   return absl::OkStatus();
+}
+
+absl::Status MemorySink::AddNote(const TableSpec& table, int64_t number, std::string_view note) {
+  const std::scoped_lock lock(database_->mutex);
+  PARTINGEST_ASSIGN_OR_RETURN(MemoryTable* const stored, database_->Find(table.name));
+  if (std::ssize(stored->notes) != number) return absl::AbortedError("the table has other notes");
+  stored->notes.emplace_back(note);
+  return absl::OkStatus();
+}
+
+absl::Status MemorySink::ReadNotes(const TableSpec& table, int64_t first,
+                                   absl::FunctionRef<absl::Status(std::string_view)> visit) {
+  const std::scoped_lock lock(database_->mutex);
+  PARTINGEST_ASSIGN_OR_RETURN(const MemoryTable* const stored, database_->Find(table.name));
+  for (int64_t i = first; i < std::ssize(stored->notes); ++i) PARTINGEST_RETURN_IF_ERROR(visit(stored->notes[i]));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int64_t> MemorySink::RemoveRows(const TableSpec& table, const RowQuery& query,
+                                               absl::FunctionRef<bool(const Row&)> selects) {
+  const std::scoped_lock lock(database_->mutex);
+  PARTINGEST_ASSIGN_OR_RETURN(MemoryTable* const stored, database_->Find(table.name));
+  std::vector<Value> values;
+  return std::erase_if(stored->rows, [&](const StoredRow& row) {
+    return Selects(query, row) && selects(BorrowRow(table, row, values));
+  });
+}
+
+absl::StatusOr<std::vector<Column>> MemorySink::WidenColumns(const TableSpec& table, const Widening& how) {
+  const std::scoped_lock lock(database_->mutex);
+  PARTINGEST_ASSIGN_OR_RETURN(MemoryTable* const stored, database_->Find(table.name));
+  MemoryTable wider = *stored;
+  std::vector<Column> before;
+  std::vector<Value> values;
+  for (size_t i = 0; i < table.columns.size(); ++i) {
+    const Column& column = table.columns[i];
+    const auto type = wider.columns.find(column.name);
+    if (type == wider.columns.end() || type->second == column.type) continue;
+    PARTINGEST_RETURN_IF_ERROR(CheckWidening(table, i, type->second));
+    ValueWidener widener(column, type->second, how);
+    for (StoredRow& row : wider.rows) {
+      PARTINGEST_ASSIGN_OR_RETURN(const Value value, widener.Widen(BorrowRow(table, row, values).values[i]));
+      row.values[column.name] = std::visit(OwnValue(), value);
+    }
+    before.push_back({column.name, std::exchange(type->second, column.type)});
+  }
+  *stored = std::move(wider);
+  return before;
 }
 
 }  // namespace partingest::testing

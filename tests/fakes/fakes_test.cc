@@ -46,7 +46,9 @@ SinkStorage CommitOnlyStorage() {
 INSTANTIATE_TEST_SUITE_P(Memory, LedgerConformance, ::testing::Values(InMemoryLedger(false)));
 INSTANTIATE_TEST_SUITE_P(Hooked, LedgerConformance, ::testing::Values(InMemoryLedger(true)));
 INSTANTIATE_TEST_SUITE_P(Memory, SinkConformance, ::testing::Values(InMemorySink(false)));
+INSTANTIATE_TEST_SUITE_P(Memory, SinkUpkeepConformance, ::testing::Values(InMemorySink(false)));
 INSTANTIATE_TEST_SUITE_P(Hooked, SinkConformance, ::testing::Values(InMemorySink(true)));
+INSTANTIATE_TEST_SUITE_P(Hooked, SinkUpkeepConformance, ::testing::Values(InMemorySink(true)));
 INSTANTIATE_TEST_SUITE_P(Memory, SinkCommitConformance, ::testing::Values(InMemorySink(false)));
 INSTANTIATE_TEST_SUITE_P(Hooked, SinkCommitConformance, ::testing::Values(InMemorySink(true)));
 INSTANTIATE_TEST_SUITE_P(Callback, SinkCommitConformance,

@@ -11,6 +11,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "partingest/layout.h"
+#include "absl/strings/str_replace.h"
 
 namespace partingest::simulation {
 namespace {
@@ -19,6 +20,15 @@ namespace {
 struct Setup {
   PipelineOptions options;
   std::string root = "eu/";
+};
+
+class PrefixIds final : public Transform {
+ public:
+  std::string Version() const override { return "1"; }
+  absl::Status Apply(std::string_view record, absl::FunctionRef<void(std::string_view)> emit) const override {
+    emit(absl::StrReplaceAll(std::string(record), {{R"("id":")", R"("id":"new-)"}}));
+    return absl::OkStatus();
+  }
 };
 
 struct SettingChange {
@@ -33,8 +43,8 @@ struct SettingChange {
 std::vector<SettingChange> ChangesOf(Setup& setup) {
   auto& [name, source, records, sink, ledger, limits] = setup.options;
   auto& [url, options, layout, timezone, partitioned_by, start, end, lateness, retention, sweep,
-         marker, manifest, include, exclude, min_objects, sweep_every, layout_policy] = source;
-  auto& [format, path, csv, id, time, time_format, order_by, columns, max_rejected] = records;
+         marker, manifest, include, exclude, min_objects, sweep_every, layout_policy, latest] = source;
+  auto& [format, path, csv, id, time, time_format, order_by, columns, max_rejected, keep_if, drop_if, omit, rest, hash_key, on_mismatch, evolve, transform] = records;
   auto& [delimiter, header, names, skip_lines, null, quoting, encoding, decimal_comma] = csv;
   auto& [sink_url, table, mode, sink_options] = sink;
   const auto set = [](auto& member, std::remove_reference_t<decltype(member)> value) {
@@ -99,6 +109,17 @@ std::vector<SettingChange> ChangesOf(Setup& setup) {
       {"a column's name", with_column(2, {.name = "remark", .from = "note"})},
       {"a new column", with_column(3, {"other"}), true},
       {"max_rejected", set(max_rejected, 1), true},
+      {"latest", set(latest, mode == Mode::kReplace ? Latest::kFile : Latest::kAll), true},
+      {"keep_if", set(keep_if, {{{"note", {"n"}}}}), true},
+      {"drop_if", set(drop_if, {{{"other", {"710", "820"}}}}), true},
+      {"omit", set(omit, {"other"}), true},
+      {"rest", set(rest, false), true},
+      {"hash_key", set(hash_key, "a key of some length"), true},
+      {"a hashed column", with_column(2, {.name = "note", .hash = Column::kSha256})},
+      {"a hashed id", with_column(3, {.name = "who", .from = "id", .hash = Column::kSha256})},
+      {"on_mismatch", set(on_mismatch, OnMismatch::kRest), true},
+      {"evolve", set(evolve, true), true},
+      {"transform", set(transform, std::make_shared<PrefixIds>())},
       {"delimiter", set(delimiter, ';')},
       {"header", set(header, false)},
       {"names", set(names, {"other", "payload", "sequence", "sent", "received", "id", "note"})},

@@ -18,7 +18,7 @@ SEEDS = "2000"
 INTEND = "PARTINGEST_RETURN_IF_ERROR(ledger_.Intend(lease_, commit_, update_));"
 COMMIT = (
     "PARTINGEST_RETURN_IF_ERROR("
-    "session_.sink.Commit(lease_.partition, commit_, objects_, batches_));"
+    "session_.sink.Commit(ruled_, lease_.partition, commit_, objects_, *batches_));"
 )
 
 # The file, the text that is the safeguard, and what takes its place.

@@ -15,12 +15,13 @@ class RandomStory {
   RandomStory(uint64_t seed, Shape shape, Storage storage, Marks marks)
       : random_(seed),
         world_(shape, std::move(storage), marks, static_cast<Closing>(Below(4)), seed % 3 != 0),
-        fenced_(marks != Marks::kNone) {}
+        fenced_(marks != Marks::kNone), upkeep_(marks == Marks::kKept && seed % 2 == 0), has_id_(shape.has_id) {}
 
   absl::Status Play() {
     PARTINGEST_RETURN_IF_ERROR(DeliverOnTime());
     PARTINGEST_RETURN_IF_ERROR(CloseDuringARun());
     if (Below(2) == 0) PARTINGEST_RETURN_IF_ERROR(DeliverLate());
+    if (upkeep_ && Below(2) == 0) return Retract(AnyKey());
     if (Below(4) != 0) return absl::OkStatus();
     const std::vector<std::string> keys = {AnyKey(), AnyKey()};
     Note(fmt::format("{} and {} expire", keys[0], keys[1]));
@@ -102,6 +103,26 @@ class RandomStory {
     producer_ = Producer::kDone;
   }
 
+  absl::Status Retract(const std::string& key) {
+    producer_ = Producer::kDone;
+    return world_.Retract(key, [&](const auto& retract) {
+      for (int tries = Below(3); tries > 0; --tries) {
+        Note("retract " + key);
+        ++depth_;
+        Note(retract([&](const testing::Call& call) { return Decide(call, 15); }).ToString());
+        --depth_;
+      }
+    });
+  }
+
+  void Erase(const Script& script) {
+    const std::string value = has_id_ ? fmt::format("e{}", Below(8)) : fmt::format("p{:04}", 1 + Below(payloads_ + 1));
+    Note("erase " + value);
+    ++depth_;
+    Note(world_.Erase(value, script).ToString());
+    --depth_;
+  }
+
   void MendCorruptObjects() {
     for (const auto& [name, key] : world_.model().keys()) {
       while (key.corrupt()) Write(name);
@@ -163,6 +184,7 @@ class RandomStory {
   void RunWorker() {
     const int calm = std::array{15, 60, 1000}[Below(3)];
     const Script script = [&](const testing::Call& call) { return Decide(call, calm); };
+    if (upkeep_ && Below(depth_ == 0 ? 10 : 2) == 0) Erase(script);
     const bool watch = Below(watching_ ? 1 : 12) == 0;
     std::vector<std::string> keys;
     if (!watch && Below(6) == 0) keys = {AnyKey(), AnyKey()};
@@ -231,6 +253,9 @@ class RandomStory {
   std::mt19937_64 random_;
   World world_;
   const bool fenced_;
+  // Whether values are erased and a file is retracted.
+  const bool upkeep_;
+  const bool has_id_;
   std::map<std::string, std::vector<Content>> histories_;
   Producer producer_ = Producer::kWriting;
   bool watching_ = false;

@@ -29,6 +29,7 @@ PipelineOptions OptionsFor(Shape shape, Closing closing) {
     options.source.manifest = "manifest";
   }
   options.records.format = "json";
+  options.records.hash_key = "a key for erasures";
   options.records.columns = {{"sequence", {ColumnType::kInt64}}, {"payload"}};
   if (shape.has_id) options.records.id = {"id"};
   if (shape.ordered) options.records.order_by = "sequence";
@@ -41,6 +42,7 @@ PipelineOptions OptionsFor(Shape shape, Closing closing) {
 testing::StoredChange CopyOf(const Change& change) {
   testing::StoredChange copy(change.table, std::string(change.source),
                              std::string(change.partition), change.commit);
+  copy.notes = change.notes;
   copy.objects.assign(change.objects.begin(), change.objects.end());
   copy.end_of_scan = change.ForEachRow([&](const Row& row) {
     copy.Add(testing::CopyRow(change.table, row));
@@ -83,6 +85,15 @@ class World::WorkerSink final : public Sink {
   absl::Status Read(const TableSpec& table, const RowQuery& query,
                     absl::FunctionRef<absl::Status(const Row&)> visit) override {
     return sink_.Read(table, query, visit);
+  }
+  absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note) override {
+    return sink_.AddNote(table, number, note);
+  }
+  absl::Status ReadNotes(const TableSpec& table, int64_t first, absl::FunctionRef<absl::Status(std::string_view)> visit) override {
+    return sink_.ReadNotes(table, first, visit);
+  }
+  absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query, absl::FunctionRef<bool(const Row&)> selects) override {
+    return sink_.RemoveRows(table, query, selects);
   }
 
  private:
@@ -198,6 +209,12 @@ absl::StatusOr<Report> World::Run(const Script& script, const std::vector<std::s
   return keys.empty() ? pipeline.Run(run) : pipeline.Ingest(keys, run);
 }
 
+absl::Status World::OnNewWorker(const Script& script, absl::FunctionRef<absl::Status(const Pipeline&)> call) {
+  Worker worker(*this, script);
+  PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, worker.Connect());
+  return call(pipeline);
+}
+
 absl::Status World::Watch(const Script& script) {
   Worker worker(*this, script);
   PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, worker.Connect());
@@ -236,7 +253,7 @@ void World::ChangeSettings(int which) {
 }
 
 absl::Status World::TryHarmfulSettings() {
-  if (model_.Rows().empty() || marks_ != Marks::kKept) return absl::OkStatus();
+  if (Rows().empty() || marks_ != Marks::kKept) return absl::OkStatus();
   const PipelineOptions good = options_;
   options_.source.layout = "{YYYY}-{DD}-{MM}/";
   options_.source.start = "2026-01-08";
@@ -272,7 +289,7 @@ void World::LandInFlight() {
   for (; !in_flight_.empty(); in_flight_.pop_back()) {
     const testing::StoredChange& late = in_flight_.back();
     // Nobody is waiting for the answer.
-    Land({late.table, late.source, late.partition, late.commit, late.objects, late}).IgnoreError();
+    Land({late.table, late.source, late.partition, late.commit, late.objects, late, late.notes}).IgnoreError();
   }
 }
 
@@ -288,7 +305,10 @@ std::vector<std::string> World::Rows() const {
 }
 
 absl::Status World::CheckTable() const {
-  if (const auto rows = Rows(), expected = model_.Rows(); rows != expected) {
+  std::vector<std::string> rows = Rows();
+  std::vector<std::string> expected = model_.Rows();
+  PARTINGEST_RETURN_IF_ERROR(SetErasedAside(rows, expected));
+  if (rows != expected) {
     return absl::InternalError(fmt::format("the table holds\n{}\nand the model\n{}",
                                            fmt::join(rows, "\n"), fmt::join(expected, "\n")));
   }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <vector>
+#include <map>
 
 #include "conformance/stored_change.h"
 #include "partingest/pipeline.h"
@@ -89,6 +90,15 @@ class World {
   // A new worker watches: it makes a routine run, then takes events until the queue is dry.
   absl::Status Watch(const Script& script = nullptr);
 
+  // A new worker erases an id, or a payload where rows have no id. From the first try on its rows may
+  // be missing, and after one that succeeds they must be.
+  absl::Status Erase(const std::string& value, const Script& script = nullptr);
+
+  // After Finish. `disturb` gets a function that makes one try, to call under any script. Then the
+  // key's version must be out and stay out, and all other rows must stay.
+  absl::Status Retract(const std::string& key,
+                       absl::FunctionRef<void(const std::function<absl::Status(const Script&)>&)> disturb);
+
   void ExpireLeases();
 
   // Forward or back, for every worker and the producer.
@@ -130,6 +140,8 @@ class World {
   class WorkerSink;
   class Worker;
 
+  absl::Status OnNewWorker(const Script& script, absl::FunctionRef<absl::Status(const Pipeline&)> call);
+  absl::Status SetErasedAside(std::vector<std::string>& rows, std::vector<std::string>& expected) const;
   absl::Status Land(const Change& change);
   void Announce(const std::string& key);
   void WriteManifests();
@@ -147,6 +159,8 @@ class World {
   testing::MemoryQueue queue_;
   Model model_;
   std::vector<testing::StoredChange> in_flight_;
+  // Whether an erasure of each has succeeded.
+  std::map<std::string, bool> erased_;
   std::string denied_;
   bool closed_ = false;
   bool finished_ = false;

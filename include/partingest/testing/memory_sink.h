@@ -62,6 +62,12 @@ class MemorySink final : public Sink {
                                 std::string_view partition, int64_t commit) override;
   absl::Status Read(const TableSpec& table, const RowQuery& query,
                     absl::FunctionRef<absl::Status(const Row&)> visit) override;
+  absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note) override;
+  absl::Status ReadNotes(const TableSpec& table, int64_t first,
+                         absl::FunctionRef<absl::Status(std::string_view)> visit) override;
+  absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query,
+                                     absl::FunctionRef<bool(const Row&)> selects) override;
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table, const Widening& how) override;
 
  private:
   struct Database;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The contract of sink.h as two GoogleTest suites. Link partingest::conformance, and write:
+// The contract of sink.h as GoogleTest suites. Link partingest::conformance, and write:
 //
 //   const SinkUnderTest kMine([] {
 //     auto database = std::make_shared<ScratchDatabase>();
@@ -53,5 +53,11 @@ class SinkCommitConformance : public ::testing::TestWithParam<SinkUnderTest> {};
 
 // The rest, for a sink that keeps marks and has Read.
 class SinkConformance : public ::testing::TestWithParam<SinkUnderTest> {};
+
+// For a sink that also has notes, RemoveRows and WidenColumns.
+class SinkUpkeepConformance : public ::testing::TestWithParam<SinkUnderTest> {
+ public:
+  static void SetUpTestSuite();
+};
 
 }  // namespace partingest::testing

@@ -30,6 +30,9 @@ absl::StatusOr<bool> MayHaveLoadedRows(const RunContext& context, const BindingN
 // The columns that the pipeline once declared and no longer does.
 std::vector<std::string> RetiredColumns(const PipelineSpec& spec, const BindingNote& bound);
 
+// Migrate. Returns the widened columns as they were.
+absl::StatusOr<std::vector<Column>> WidenTable(const RunContext& context, const SinkCalls& sink);
+
 // Pipeline::Reset.
 absl::Status RebindTable(const RunContext& context, const SinkCalls& sink);
 

@@ -1,6 +1,7 @@
 #include "engine/commit/filled_columns.h"
 
 #include <string>
+#include <algorithm>
 
 #include "fmt/format.h"
 
@@ -8,7 +9,7 @@ namespace partingest {
 
 void FilledColumns::Add(const std::vector<bool>& filled) {
   const std::scoped_lock lock(mutex_);
-  filled_.resize(filled.size());
+  filled_.resize(std::max(filled_.size(), filled.size()));
   for (size_t i = 0; i < filled.size(); ++i) filled_[i] = filled_[i] || filled[i];
 }
 
@@ -17,11 +18,10 @@ absl::Status FilledColumns::Report(const RunContext& context) {
   if (filled_.empty()) return absl::OkStatus();
   PARTINGEST_ASSIGN_OR_RETURN(Note note, context.view().ReadNote<FilledNote>());
   std::map<std::string, std::string>& ever = note.document.columns;
-  for (size_t i = 0; i < filled_.size(); ++i) {
+  for (size_t i = 0; i < context.spec().table.columns.size(); ++i) {
     const Column& column = context.spec().table.columns[i];
-    const std::string origin = column.from_key.empty()
-                                   ? fmt::format(R"("from": "{}")", column.from)
-                                   : fmt::format(R"("from_key": "{}")", column.from_key);
+    const std::string_view setting = column.from_key.empty() ? (column.from.empty() ? "from_document" : "from") : "from_key";
+    const std::string origin = fmt::format(R"("{}": "{}")", setting, column.from + column.from_key + column.from_document);
     if (filled_[i]) ever[column.name] = origin;
     if (const auto found = ever.find(column.name); found == ever.end() || found->second != origin) {
       context.log().Warn(fmt::format(

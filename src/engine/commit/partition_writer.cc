@@ -6,6 +6,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "engine/commit/binding.h"
 #include "partingest/sink_rules.h"
+#include "engine/commit/rules.h"
 
 namespace partingest {
 namespace {
@@ -35,15 +36,32 @@ absl::StatusOr<std::unique_ptr<PartitionWriter>> PartitionWriter::Open(
   return writer;
 }
 
+absl::StatusOr<std::unique_ptr<PartitionWriter>> PartitionWriter::Await(Session& session, const std::string& partition) {
+  const RunContext& context = session.context;
+  const absl::Time deadline = context.clock().Now() + context.run().wait;
+  while (true) {
+    absl::StatusOr<std::unique_ptr<PartitionWriter>> writer = Open(session, partition);
+    if (!absl::IsAborted(writer.status()) || context.clock().Now() >= deadline) return writer;
+    context.clock().SleepFor(absl::Milliseconds(200), context.control().stop());
+    PARTINGEST_RETURN_IF_ERROR(context.control().CheckStop());
+  }
+}
+
 PartitionWriter::PartitionWriter(Session& session, Lease lease)
     : session_(session),
       spec_(session.context.spec()),
       ledger_(session.context.ledger()),
-      lease_(std::move(lease)),
-      batches_(spec_.table, spec_.memory.reload, [this] {
-        session_.context.log().Pulse();
-        return session_.context.control().CheckStop();
-      }) {}
+      lease_(std::move(lease)) {
+  FollowRules();
+}
+
+void PartitionWriter::FollowRules() {
+  ruled_ = session_.context.ruled_spec();
+  batches_.emplace(ruled_->table, spec_.memory.reload, [this] {
+    session_.context.log().Pulse();
+    return session_.context.control().CheckStop();
+  });
+}
 
 PartitionWriter::~PartitionWriter() {
   Discard().IgnoreError();  // The next lease resolves what this leaves.
@@ -88,11 +106,11 @@ absl::StatusOr<bool> PartitionWriter::Resolve(int64_t commit) {
 
 absl::Status PartitionWriter::AddLoaded(ObjectRecord&& record, ObjectSpool spool) {
   if (objects_.size() < kObjectsPerCommit) {
-    batches_.Take(objects_.size(), spool);
+    batches_->Take(objects_.size(), spool);
   } else {
     // Only a rebuild gets here. Its list of objects needs the memory.
     PARTINGEST_RETURN_IF_ERROR(
-        batches_.TakeBundled(objects_.size(), spool, session_.reader.space()));
+        batches_->TakeBundled(objects_.size(), spool, session_.reader.space()));
   }
   objects_.push_back({.key = record.key, .version = record.version, .rank_time = record.rank_time});
   const ChangedObject& object = objects_.back();
@@ -116,7 +134,7 @@ absl::Status PartitionWriter::AddFailed(ObjectRecord record) {
 }
 
 bool PartitionWriter::full() const {
-  return batches_.bytes() >= spec_.memory.commit || objects_.size() >= kObjectsPerCommit ||
+  return batches_->bytes() >= spec_.memory.commit || objects_.size() >= kObjectsPerCommit ||
          update_bytes_ >= kIntentPartBytes;
 }
 
@@ -138,7 +156,7 @@ absl::Status PartitionWriter::Intend() {
     commit_ = std::max(facts_.record.last_commit, mark / 2) + 1 + std::abs(gap);
     facts_.record.last_commit = commit_;
   }
-  update_.clear_loaded = spec_.table.mode == Mode::kReplace;
+  update_.clear_loaded = spec_.table.mode == Mode::kReplace && !revising_;
   PARTINGEST_RETURN_IF_ERROR(ledger_.Intend(lease_, commit_, update_));
   update_ = {};
   update_bytes_ = 0;
@@ -150,8 +168,9 @@ absl::Status PartitionWriter::Flush(PartitionSummary summary) {
     update_bytes_ = 0;
     return Record(std::exchange(update_.objects, {}), summary);
   }
+  if (ruled_ != session_.context.ruled_spec()) return RulesChanged();
   SpoolSpace& space = session_.reader.space();
-  const size_t bytes = batches_.bytes();
+  const size_t bytes = batches_->bytes();
   space.BeginCommit(bytes);
   ++session_.commits;
   const absl::Cleanup make_room = [&] {
@@ -169,13 +188,17 @@ absl::Status PartitionWriter::Flush(PartitionSummary summary) {
 
 absl::Status PartitionWriter::CommitAndSettle() {
   const absl::Status committed =
-      session_.sink.Commit(lease_.partition, commit_, objects_, batches_);
+      session_.sink.Commit(ruled_, lease_.partition, commit_, objects_, *batches_);
   if (committed.ok()) {
     PARTINGEST_RETURN_IF_ERROR(ledger_.Settle(lease_));
     PARTINGEST_RETURN_IF_ERROR(Refresh());
   } else {
     const absl::StatusOr<bool> landed = Resolve(commit_);
     if (absl::IsAborted(landed.status())) return landed.status();
+    if (landed.ok() && !*landed && absl::IsAborted(committed)) {
+      PARTINGEST_RETURN_IF_ERROR(ReadRules(session_.context, session_.sink));
+      if (ruled_ != session_.context.ruled_spec()) return RulesChanged();
+    }
     if (!landed.value_or(false)) {
       commit_dropped_ = landed.ok();
       // The lease is still ours, which the sink's kAborted would deny.
@@ -193,6 +216,30 @@ absl::Status PartitionWriter::CommitAndSettle() {
   return absl::OkStatus();
 }
 
+absl::Status PartitionWriter::AddRevised(ObjectRecord record) {
+  revising_ = true;
+  return IntendIfLarge(BytesOf(update_.objects.emplace_back(std::move(record))));
+}
+
+absl::Status PartitionWriter::AddRevised(Reject reject) {
+  revising_ = true;
+  const Reject& added = update_.rejects.emplace_back(std::move(reject));
+  return IntendIfLarge(sizeof added + added.key.size() + added.reason.size());
+}
+
+// The fence raises the mark above the intent's number, as a commit would.
+absl::Status PartitionWriter::Revise(PartitionSummary summary) {
+  revising_ = true;
+  summary.changed_at = session_.context.began();
+  update_.state = summary.state();
+  update_.summary = Encode(summary);
+  PARTINGEST_RETURN_IF_ERROR(Intend());
+  if (session_.marks) PARTINGEST_RETURN_IF_ERROR(session_.sink.Fence(lease_.partition, commit_).status());
+  PARTINGEST_RETURN_IF_ERROR(ledger_.Settle(lease_));
+  Clear();
+  return Refresh();
+}
+
 absl::Status PartitionWriter::Discard() {
   const bool intended = commit_ != 0;
   Clear();
@@ -201,10 +248,11 @@ absl::Status PartitionWriter::Discard() {
 
 void PartitionWriter::Clear() {
   commit_ = 0;
+  revising_ = false;
   update_ = {};
   update_bytes_ = 0;
   objects_.clear();
-  batches_.Clear();
+  batches_->Clear();
 }
 
 absl::Status PartitionWriter::Record(std::vector<ObjectRecord> objects,

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <optional>
 
 #include "engine/commit/session.h"
 
@@ -26,12 +27,19 @@ class PartitionWriter {
   // Leases the partition and resolves a pending intent. kAborted if it is leased elsewhere.
   static absl::StatusOr<std::unique_ptr<PartitionWriter>> Open(Session& session,
                                                                const std::string& partition);
+  // The same, but waits for the other worker for as long as RunOptions::wait allows.
+  static absl::StatusOr<std::unique_ptr<PartitionWriter>> Await(Session& session, const std::string& partition);
   PartitionWriter(const PartitionWriter&) = delete;
   PartitionWriter& operator=(const PartitionWriter&) = delete;
   ~PartitionWriter();
 
   // What the ledger holds.
   const PartitionFacts& facts() const { return facts_; }
+
+  // Takes up the run's latest rules. What is added from then on has been read by spec(), and Flush
+  // returns RulesChanged if that is out of date. Nothing may have been added.
+  void FollowRules();
+  const SpecPtr& spec() const { return ruled_; }
 
   // Says how many objects are about to be added, so that their list is not copied as it grows.
   void Expect(size_t objects) { objects_.reserve(objects); }
@@ -42,7 +50,7 @@ class PartitionWriter {
 
   // Whether it is time to flush.
   bool full() const;
-  const BatchSource& batches() const { return batches_; }
+  const BatchSource& batches() const { return *batches_; }
 
   // Makes what was added durable, together with `summary`. Under `replace`, loaded objects take the
   // place of all earlier ones. Without any, it only writes to the ledger.
@@ -57,6 +65,12 @@ class PartitionWriter {
 
   // Writes to the ledger at once. Nothing may have been added.
   absl::Status Record(std::vector<ObjectRecord> objects, const PartitionSummary& summary);
+
+  // For rows that were removed from the table: makes the records and rejects that were added durable
+  // with `summary`, under a new revision and with no commit.
+  absl::Status AddRevised(ObjectRecord record);
+  absl::Status AddRevised(Reject reject);
+  absl::Status Revise(PartitionSummary summary);
 
   // How many rows the table has for the partition, under `replace`.
   absl::StatusOr<int64_t> RowsInTable();
@@ -84,7 +98,9 @@ class PartitionWriter {
   LedgerUpdate update_;
   size_t update_bytes_ = 0;
   std::vector<ChangedObject> objects_;
-  SpooledBatches batches_;
+  SpecPtr ruled_;
+  std::optional<SpooledBatches> batches_;
+  bool revising_ = false;
   bool commit_dropped_ = false;
 };
 

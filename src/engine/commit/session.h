@@ -1,12 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
 #include "engine/commit/filled_columns.h"
 #include "engine/commit/lease_keeper.h"
 #include "engine/commit/sink_calls.h"
 #include "engine/run/run_context.h"
 #include "source/reading/object_reader.h"
+#include "engine/commit/field_tally.h"
 
 namespace partingest {
 
@@ -30,6 +32,9 @@ struct Session {
   ObjectReader reader;
   LeaseKeeper leases;
   FilledColumns columns;
+  FieldTally fields{context.view()};
+  // Held while records.evolve adds columns.
+  std::mutex evolving;
   // Partitions that are committing, or waiting for the sink to.
   std::atomic<int> commits = 0;
 };

@@ -71,7 +71,8 @@ class MergeGuard final : public SourceVisitor {
     PackText(candidate.object.key, packed);
     PackText(known && known->digest == read.digest ? known->version : candidate.object.version,
              packed);
-    PackInteger(read.counts.rejects - (known ? known->rejects : 0), packed);
+    const int64_t more_rejects = std::max<int64_t>(read.counts.rejects - (known ? known->rejects : 0), 0);
+    PackInteger(more_rejects + read.counts.filtered + read.counts.erased, packed);
     return sorter_.Add(GroupOf(candidate.object.key, ""), kObjectEntry, packed);
   }
 
@@ -144,11 +145,11 @@ class MergeGuard final : public SourceVisitor {
   absl::Status CompareGroup() {
     const std::vector<Entry> rows = std::exchange(rows_, {});
     const std::optional<Entry> record = std::exchange(record_, std::nullopt);
-    // A record that has become a reject gives no row.
+    // A record that has become a reject, or is now dropped, gives no row.
     if (rows.empty() || (!record && more_rejects_)) return absl::OkStatus();
     const Entry& row = rows.front();
     std::string effect =
-        "the file no longer gives that id (see records.path, records.csv and from_key), so the "
+        "the file no longer gives that id (see records.path, records.csv, hash and from_key), so the "
         "record would get a second row";
     if (record && record->time != row.time) {
       effect = fmt::format(

@@ -99,8 +99,9 @@ ObjectRecord RecordOf(const RunContext& context, const Candidate& candidate,
     record.digest = candidate.known->digest;
     record.loaded_at = candidate.known->loaded_at;
   }
-  record.reason = result.reason;
-  if (candidate.dismissed()) {
+  const bool retracted = result.outcome == ReadResult::kRetracted;
+  record.reason = retracted ? kRetractedReason : result.reason;
+  if (candidate.dismissed() || retracted) {
     record.state = ObjectState::kDismissed;
   } else if (result.outcome == ReadResult::kBadContent) {
     record.state = ObjectState::kBadContent;
@@ -148,7 +149,7 @@ Rebuild RebuildDecision(const RunContext& context, const Partition& partition,
                         const PartitionSummary& summary, const Survey& survey,
                         Reprocess reprocess) {
   // Once the partition has been complete, objects that go are the producer's retention.
-  const bool differs = !summary.had_completed && survey.current_set != summary.built_set;
+  const bool differs = (!summary.had_completed || survey.restated) && survey.current_set != summary.built_set;
   bool needed = survey.wanted > 0 || (survey.current > 0 && (differs || summary.in_doubt));
   if (survey.current > 0 && survey.current_set == summary.refused_set) {
     needed = context.run().force || (reprocess != Reprocess::kNone && survey.wanted > 0);

@@ -6,12 +6,16 @@
 #include <optional>
 #include <span>
 #include <vector>
+#include <string_view>
 
 #include "engine/load/candidate.h"
 #include "engine/run/run_context.h"
 #include "source/reading/object_reader.h"
 
 namespace partingest {
+
+// In the ledger, where it counts as dismissed.
+inline constexpr std::string_view kRetractedReason = "it was retracted";
 
 // Leaves out unfinished uploads.
 absl::StatusOr<std::vector<Candidate>> Judge(const RunContext& context, const Partition& partition,
@@ -51,6 +55,8 @@ struct Survey {
   // As in ListingResult.
   bool whole = false;
   absl::Status fault;
+  // See ListingResult.
+  bool restated = false;
 };
 
 enum class Rebuild {

@@ -180,7 +180,7 @@ class ManifestComparison {
   }
 
   absl::Status Place(const ObjectInfo& manifest, const ManifestEntry& entry) {
-    const std::optional<std::string> key = keys_.KeyOf(entry.name, FolderOf(manifest));
+    const std::optional<std::string> key = keys_.KeyOf(entry, FolderOf(manifest));
     const KeyClass found = key ? spec_.filter.Classify(*key) : KeyClass();
     if (!found.match || found.match->partition != partition_) {
       Mismatch(manifest.key, "",
@@ -257,7 +257,9 @@ class ManifestComparison {
                            record.size));
       return absl::OkStatus();
     }
-    if (loaded && entry.rows && *entry.rows != record.records) {
+    // A transform can make several records of one.
+    const bool counts_rows = loaded && entry.rows && !spec_.options.records.transform;
+    if (counts_rows && *entry.rows != record.records) {
       Mismatch(record.key, record.version,
                fmt::format("the manifest gives its row count as {}, but it has {}", *entry.rows,
                            record.records));

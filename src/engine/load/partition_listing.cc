@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/fingerprint.h"
+#include "engine/load/latest.h"
 
 namespace partingest {
 
@@ -31,8 +32,9 @@ uint64_t MarkerTally::value() const {
   return all ? versions_ | 1 : 0;
 }
 
-absl::StatusOr<ListingResult> ListPartition(RunContext& context, const Partition& partition,
-                                            PageVisitor visit) {
+namespace {
+
+absl::StatusOr<ListingResult> ListEveryObject(RunContext& context, const Partition& partition, PageVisitor visit) {
   const PipelineSpec& spec = context.spec();
   ListingResult result{.began = context.clock().Now()};
   MarkerTally markers;
@@ -41,6 +43,7 @@ absl::StatusOr<ListingResult> ListPartition(RunContext& context, const Partition
       const KeyClass found = spec.filter.Classify(object.key);
       if (found.match && found.match->partition != partition) return true;
       if (!spec.options.source.marker.empty()) markers.Add(object, found);
+      if (found.manifest) result.manifests.push_back(object);
       if (found.kind != KeyKind::kData && found.kind != KeyKind::kStray) ++result.ignored;
       return found.kind != KeyKind::kData;
     });
@@ -56,6 +59,12 @@ absl::StatusOr<ListingResult> ListPartition(RunContext& context, const Partition
   result.markers = markers.value();
   result.every_prefix_marked = markers.HasMarkerUnderEach(prefixes.list);
   return result;
+}
+
+}  // namespace
+
+absl::StatusOr<ListingResult> ListPartition(RunContext& context, const Partition& partition, PageVisitor visit) {
+  return ListLatest(context, [&](PageVisitor all) { return ListEveryObject(context, partition, all); }, visit);
 }
 
 }  // namespace partingest

@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "engine/run/run_context.h"
 #include "source/listing/object_lists.h"
@@ -27,6 +28,9 @@ struct ListingResult {
   absl::Status fault;
   // But for that fault, it would be whole.
   bool all_else = false;
+  std::vector<ObjectInfo> manifests;
+  // source.latest left out objects that newer ones have taken the place of.
+  bool restated = false;
 };
 
 // Streams a partition's data objects, or some of them. Each call lists anew.

@@ -7,6 +7,7 @@
 #include "engine/load/manifest_step.h"
 #include "engine/load/pass.h"
 #include "partingest/errors.h"
+#include "engine/commit/rules.h"
 
 namespace partingest {
 namespace {
@@ -37,7 +38,10 @@ absl::StatusOr<TaskOutcome> RunPasses(Session& session, PartitionWriter& writer,
     context.log().Count(done);
     if (!task.confirms) context.log().Count(standing);
   };
+  // The passes that only new rules ended do not count.
+  int spared = 0;
   for (int number = 1;; ++number) {
+    writer.FollowRules();
     const bool stale = task.scanned_at_revision &&
                        (number > 1 || writer.facts().record.revision > *task.scanned_at_revision);
     const Pass::Setup setup{.session = session,
@@ -46,7 +50,7 @@ absl::StatusOr<TaskOutcome> RunPasses(Session& session, PartitionWriter& writer,
                             .listing = task.listing && !stale ? task.listing : live,
                             .order = order,
                             .reprocess = reprocess,
-                            .last = number == kMostPasses,
+                            .last = number - spared == kMostPasses,
                             .stamp = turn ? &turn->stamp : nullptr,
                             .backs_off = task.backs_off};
     const std::unique_ptr<Pass> pass = rebuilds ? NewRebuildPass(setup) : NewIncrementalPass(setup);
@@ -56,9 +60,14 @@ absl::StatusOr<TaskOutcome> RunPasses(Session& session, PartitionWriter& writer,
     standing.objects_skipped -= std::min(standing.objects_skipped, done.objects_ingested);
     AddToReport(pass->done(), done);
 
+    if (IsRulesChanged(status)) {
+      PARTINGEST_RETURN_IF_ERROR(writer.Discard());
+      ++spared;
+      continue;
+    }
     if (!status.ok()) {
       if (setup.last || !writer.TakeCommitDropped() || !IsTransient(status)) return status;
-      context.clock().SleepFor(kCommitRetryDelay * (1 << number), context.control().stop());
+      context.clock().SleepFor(kCommitRetryDelay * (1 << (number - spared)), context.control().stop());
       continue;
     }
     if (context.control().capped()) return TaskOutcome::kCapped;
@@ -136,6 +145,7 @@ absl::StatusOr<Survey> SurveyPartition(RunContext& context, const PartitionTask&
   PARTINGEST_ASSIGN_OR_RETURN(const ListingResult listed, listing(add));
   survey.whole = listed.whole;
   survey.fault = listed.fault;
+  survey.restated = listed.restated;
   return survey;
 }
 

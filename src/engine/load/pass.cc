@@ -4,6 +4,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "fmt/format.h"
+#include "engine/commit/evolve.h"
 
 namespace partingest {
 
@@ -13,7 +14,7 @@ Pass::Pass(const Setup& setup)
       writer_(setup.writer),
       summary_(writer_.facts().summary),
       known_before_(summary_.objects + summary_.failed),
-      queue_(setup.session.reader, setup.partition, setup.order),
+      queue_(setup.session.reader, writer_.spec(), setup.partition, setup.order),
       resting_(setup.backs_off && summary_.retry_at > context_.began()) {
   summary_.overdue = false;
 }
@@ -58,12 +59,28 @@ absl::Status Pass::TakeOldest() {
     moved_ = true;
     return absl::OkStatus();
   }
+  PARTINGEST_RETURN_IF_ERROR(NoteFields(candidate, result));
   RefuseIfUseless(candidate, result);
   ObjectRecord record = RecordOf(context_, candidate, result, summary_.had_closed);
   unreadable_ = unreadable_ || record.state == ObjectState::kUnreadable;
   WarnOf(candidate, record);
-  if (record.records > record.rejects) setup_.session.columns.Add(result.filled);
+  setup_.session.columns.Add(result.filled);
   return Take(candidate, std::move(record), std::move(result));
+}
+
+absl::Status Pass::NoteFields(const Candidate& candidate, const ReadResult& result) {
+  if (result.counts.fields == nullptr) return absl::OkStatus();
+  const internal::Day day = context_.spec().layout.period() == Period::kAll
+                                ? internal::DayOfMicros(absl::ToUnixMicros(candidate.object.modified))
+                                : internal::DayOfLabel(setup_.partition.label);
+  // Objects take turns between decoders, each with a copy of its own.
+  const auto& [last, last_day] = last_fields_;
+  if (last == nullptr || day != last_day || *last != *result.counts.fields) {
+    last_fields_ = {result.counts.fields, day};
+    PARTINGEST_RETURN_IF_ERROR(setup_.session.fields.Add(*result.counts.fields, day));
+  }
+  if (!context_.options().records.evolve) return absl::OkStatus();
+  return Evolve(setup_.session, writer_.spec(), result.counts);
 }
 
 void Pass::WarnOf(const Candidate& candidate, const ObjectRecord& record) {
@@ -92,6 +109,9 @@ void Pass::Tally(const Candidate& candidate, const ObjectRecord& record, const R
   unflushed_.records_read += record.records;
   unflushed_.records_rejected += record.rejects;
   unflushed_.records_misplaced += record.misplaced;
+  unflushed_.records_filtered += result.counts.filtered;
+  unflushed_.records_erased += result.counts.erased;
+  unflushed_.values_rescued += result.counts.rescued;
   AddUndeclaredFields(result.counts.undeclared_fields, unflushed_);
   if (!candidate.known && record.late) {
     ++summary_.late;

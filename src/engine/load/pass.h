@@ -95,6 +95,7 @@ class Pass {
 
  private:
   absl::Status TakeOldest();
+  absl::Status NoteFields(const Candidate& candidate, const ReadResult& result);
   void WarnOf(const Candidate& candidate, const ObjectRecord& record);
   void NoteFaults(const ListingResult& listed);
   bool ClosedByMarkers(const ListingResult& listed);
@@ -102,6 +103,8 @@ class Pass {
   ReadQueue queue_;
   std::deque<Candidate> reading_;
   Report done_;
+  // What the last object had, and on which day.
+  std::pair<std::shared_ptr<const FieldSightings>, internal::Day> last_fields_;
   // It is too soon to ask again for what the store withheld; and whether it withheld an object now.
   const bool resting_;
   bool unreadable_ = false;

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <set>
 
 #include "base/distinct_counter.h"
 #include "engine/load/pass.h"
@@ -22,6 +23,7 @@ class RebuildPass final : public Pass {
                                     return ListPartition(context_, setup_.partition, visit);
                                   }));
     }
+    survey_.restated = listed.restated;
     standing_.objects_skipped = survey_.done;
     standing_.objects_failed = survey_.still_failed;
     bool may_rebuild = listed.whole;
@@ -37,6 +39,8 @@ class RebuildPass final : public Pass {
   }
 
  private:
+  using Unloaded = std::vector<std::pair<Candidate, ObjectRecord>>;
+
   // Keeps the listing, so that the rebuild reads exactly the set that was judged.
   absl::StatusOr<ListingResult> List(const Listing& listing) {
     survey_ = {};
@@ -100,6 +104,8 @@ class RebuildPass final : public Pass {
       // Only now, or a partition that fails on every run would use up every run's cap.
       context_.control().Charge(survey_.current, survey_.current_bytes);
       known_before_ = 0;
+      if (survey_.restated) PARTINGEST_RETURN_IF_ERROR(DismissRestated());
+      PARTINGEST_RETURN_IF_ERROR(AddUnloaded(retracted_, /*rebuilt=*/true));
       summary_.built_set = built_set_;
       summary_.rows = rows;
       summary_.in_doubt = false;
@@ -132,7 +138,10 @@ class RebuildPass final : public Pass {
 
   absl::Status Take(const Candidate& candidate, ObjectRecord&& record,
                     ReadResult&& result) override {
-    if (record.state == ObjectState::kDismissed) return absl::OkStatus();
+    if (record.state == ObjectState::kDismissed) {
+      if (!candidate.dismissed()) retracted_.emplace_back(candidate, std::move(record));
+      return absl::OkStatus();
+    }
     if (IsFailure(record.state)) {
       failures_.emplace_back(candidate, std::move(record));
       return absl::OkStatus();
@@ -140,6 +149,7 @@ class RebuildPass final : public Pass {
     // The counts of loaded objects started from nothing.
     if (candidate.known && candidate.known->state != ObjectState::kLoaded) {
       summary_.Count(*candidate.known, -1);
+      mended_.insert(record.key);
     }
     built_set_ = AddToSet(built_set_, candidate.object);
     Tally(candidate, record, result);
@@ -147,15 +157,41 @@ class RebuildPass final : public Pass {
   }
 
   absl::StatusOr<int64_t> CountRows() const {
-    if (!context_.spec().table.has_id) return summary_.records - summary_.rejects;
+    const bool has_id = context_.spec().table.has_id;
+    int64_t rows = 0;
     DistinctCounter ids;
     PARTINGEST_RETURN_IF_ERROR(writer_.batches().Scan([&](std::span<const Batch> batches) {
       for (const Batch& batch : batches) {
-        for (size_t row = 0; row < batch.size; ++row) ids.Add(batch.id.text(row));
+        rows += static_cast<int64_t>(batch.size);
+        for (size_t row = 0; has_id && row < batch.size; ++row) ids.Add(batch.id.text(row));
       }
       return absl::OkStatus();
     }));
-    return ids.count();
+    return has_id ? ids.count() : rows;
+  }
+
+  // A newer folder or file has taken the place of those that failed.
+  absl::Status DismissRestated() {
+    return context_.view().ForEachObject(
+        setup_.partition.label, ObjectQuery::kFailed, [&](ObjectRecord record) {
+          if (mended_.contains(record.key)) return absl::OkStatus();
+          summary_.Count(record, -1);
+          record.state = ObjectState::kDismissed;
+          summary_.Count(record, 1);
+          return writer_.AddFailed(std::move(record));
+        });
+  }
+
+  // With `rebuilt`, the counts of loaded objects have started from nothing.
+  absl::Status AddUnloaded(Unloaded& objects, bool rebuilt) {
+    for (auto& [candidate, record] : objects) {
+      if (candidate.known && !(rebuilt && candidate.known->state == ObjectState::kLoaded)) {
+        summary_.Count(*candidate.known, -1);
+      }
+      Tally(candidate, record, {});
+      PARTINGEST_RETURN_IF_ERROR(writer_.AddFailed(std::move(record)));
+    }
+    return absl::OkStatus();
   }
 
   // Leaves the table as it was.
@@ -164,12 +200,8 @@ class RebuildPass final : public Pass {
     summary_ = before;
     unflushed_ = {};
     standing_.objects_skipped = survey_.done;
-    for (auto& [candidate, record] : failures_) {
-      if (candidate.known) summary_.Count(*candidate.known, -1);
-      Tally(candidate, record, {});
-      PARTINGEST_RETURN_IF_ERROR(writer_.AddFailed(std::move(record)));
-    }
-    return absl::OkStatus();
+    PARTINGEST_RETURN_IF_ERROR(AddUnloaded(retracted_, /*rebuilt=*/false));
+    return AddUnloaded(failures_, /*rebuilt=*/false);
   }
 
   void Refuse(std::string_view why) {
@@ -185,7 +217,11 @@ class RebuildPass final : public Pass {
   Survey survey_;
   std::optional<ObjectLists> objects_;
   uint64_t built_set_ = 0;
-  std::vector<std::pair<Candidate, ObjectRecord>> failures_;
+  Unloaded failures_;
+  // New versions with the bytes of one that was retracted.
+  Unloaded retracted_;
+  // The keys that had failed or been dismissed, and now load.
+  std::set<std::string> mended_;
 };
 
 }  // namespace

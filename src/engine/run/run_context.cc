@@ -39,6 +39,16 @@ RunContext::RunContext(const PipelineSpec& spec, const HostCalls& host,
       source_(spec, std::move(store), run_.rate, host.clock(), log_.requests(), control_.stop(),
               [this] { return SomeLoadedObjects(view()); }) {}
 
+SpecPtr RunContext::ruled_spec() const {
+  const std::scoped_lock lock(ruled_mutex_);
+  return ruled_spec_;
+}
+
+void RunContext::SetRuledSpec(SpecPtr spec) const {
+  const std::scoped_lock lock(ruled_mutex_);
+  if (spec->rules.notes > ruled_spec_->rules.notes) ruled_spec_ = std::move(spec);
+}
+
 bool RunContext::Expired(const Partition& partition) const {
   const std::optional<absl::Duration>& retention = options().source.retention;
   return retention && partition.end < now() - *retention;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <mutex>
 
 #include "base/group_sorter.h"
 #include "base/status.h"
@@ -25,6 +26,10 @@ class RunContext {
              Ledger& ledger, RunOptions run, Reprocess scope = Reprocess::kAll);
 
   const PipelineSpec& spec() const { return spec_; }
+  // The same under the table's rules, as far as they have been read. It is what records are read by.
+  SpecPtr ruled_spec() const;
+  // Unless it knows more notes already.
+  void SetRuledSpec(SpecPtr spec) const;
   const PipelineOptions& options() const { return spec_.options; }
   const RunOptions& run() const { return run_; }
   Reprocess reprocess() const { return run_.reprocess ? scope_ : Reprocess::kNone; }
@@ -57,6 +62,8 @@ class RunContext {
   const RunOptions run_;
   const Reprocess scope_;
   const absl::Time started_;
+  mutable std::mutex ruled_mutex_;
+  mutable SpecPtr ruled_spec_{SpecPtr(), &spec_};
   mutable RunControl control_;
   mutable RunLog log_;
   mutable SourceAccess source_;

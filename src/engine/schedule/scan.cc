@@ -6,6 +6,7 @@
 #include "base/guarded.h"
 #include "base/thread_pool.h"
 #include "source/listing/coarse_prefixes.h"
+#include "engine/load/latest.h"
 
 namespace partingest {
 namespace {
@@ -236,6 +237,7 @@ absl::StatusOr<ListingResult> Scan::Replay(const Partition& partition, PageVisit
     // A full scan expands no wildcard, and so knows only the prefixes that have keys.
     result.every_prefix_marked = !full_scan && found->second.markers.HasMarkerUnderEach(own.list);
     result.met_manifest = !found->second.manifests.empty();
+    result.manifests = found->second.manifests;
     result.ignored = found->second.ignored;
   }
   return result;
@@ -244,7 +246,7 @@ absl::StatusOr<ListingResult> Scan::Replay(const Partition& partition, PageVisit
 PartitionTask Scan::TaskFor(const Partition& partition) const {
   const auto found = found_.find(partition.label);
   return {.partition = partition,
-          .listing = [this, partition](PageVisitor visit) { return Replay(partition, visit); },
+          .listing = [this, partition](PageVisitor visit) { return ListLatest(context_, [&](PageVisitor all) { return Replay(partition, all); }, visit); },
           .scanned_at_revision = revision_,
           .manifests = found == found_.end() ? std::vector<ObjectInfo>() : found->second.manifests};
 }

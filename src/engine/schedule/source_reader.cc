@@ -18,10 +18,11 @@ class SourceReader {
  public:
   SourceReader(RunContext& context, SourceVisitor& visitor)
       : context_(context),
-        spec_(context.spec()),
+        ruled_(context.ruled_spec()),
+        spec_(*ruled_),
         visitor_(visitor),
         reader_(spec_, context.source().store(), context.log(), context.control().stop()),
-        queue_(reader_, {}, /*order=*/0) {}
+        queue_(reader_, ruled_, {}, /*order=*/0) {}
 
   // `partition` lasts until Finish.
   absl::Status Read(const Partition& partition, const Listing& listing) {
@@ -76,6 +77,7 @@ class SourceReader {
   }
 
   RunContext& context_;
+  const SpecPtr ruled_;
   const PipelineSpec& spec_;
   SourceVisitor& visitor_;
   ObjectReader reader_;

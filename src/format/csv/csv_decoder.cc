@@ -12,6 +12,7 @@
 #include "format/csv/dialect.h"
 #include "format/csv/row_splitter.h"
 #include "format/typing/rejects.h"
+#include "format/typing/trying_writer.h"
 
 namespace partingest {
 namespace {
@@ -136,6 +137,13 @@ class CsvRows {
       fields = fields.first(fields.size() - 1);
     }
     if (fields.size() < least_fields_ || fields.size() > most_fields_) {
+      // With a line break in it, a stray quote may have taken in other rows.
+      auto* const trying = dynamic_cast<TryingWriter*>(&out_);
+      if (trying != nullptr && TrimEnd(raw).find_first_of(kLineEnds) == std::string_view::npos &&
+          trying->TryFilter(fields)) {
+        in_.Skip(raw.size());
+        return absl::OkStatus();
+      }
       return RejectLine(fmt::format(
           "the row has {} fields where {} are expected; check its quotes and records.csv.delimiter",
           fields.size(), least_fields_));

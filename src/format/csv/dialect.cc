@@ -12,6 +12,7 @@
 #include "format/typing/json_parser.h"
 #include "format/typing/numbers.h"
 #include "format/typing/written_time.h"
+#include "model/shaping.h"
 
 namespace partingest {
 namespace {
@@ -45,6 +46,7 @@ struct Reading {
 
 NameSet MentionedNames(const RecordOptions& records) {
   NameSet names;
+  if (records.transform) return names;
   for (const std::string& path : records.id) {
     const auto column = std::ranges::find(records.columns, path, &Column::name);
     if (column == records.columns.end() || column->from_key.empty()) names.insert(FoldName(path));
@@ -317,7 +319,7 @@ absl::StatusOr<CsvDialect> DetectCsvDialect(std::string_view head, bool whole,
       !problem.empty()) {
     return absl::DataLossError(
         IsStorableText(header.raw)
-            ? fmt::format("the first row, {}, {}", QuoteExcerpt(header.raw), problem)
+            ? fmt::format("the first row{} {}", HidesValues(options.records) ? "" : ", " + QuoteExcerpt(header.raw) + ",", problem)
             : "the first row holds NUL or is not valid UTF-8; records.csv.encoding can declare "
               "another encoding");
   }

@@ -12,6 +12,8 @@
 #include "format/json/json_cursor.h"
 #include "format/typing/json_parser.h"
 #include "format/typing/rejects.h"
+#include "format/typing/trying_writer.h"
+#include "model/shaping.h"
 
 namespace partingest {
 namespace {
@@ -35,7 +37,7 @@ bool HoldsRecordLine(std::string_view text) {
 class JsonSplitter {
  public:
   JsonSplitter(const PipelineOptions& options, Window& in, RecordWriter& out)
-      : path_(options.records.path),
+      : path_(ReadsDocuments(options.records) ? "" : options.records.path),
         limits_(options.limits),
         cursor_(in),
         out_(out),
@@ -275,7 +277,7 @@ class JsonSplitter {
   static constexpr const char* kCutReason =
       "invalid JSON: the record is cut short, or a quote or bracket is unbalanced";
 
-  const std::string& path_;
+  const std::string path_;
   const Limits& limits_;
   JsonCursor cursor_;
   RecordWriter& out_;

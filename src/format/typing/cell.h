@@ -19,6 +19,14 @@ struct Cell {
 
   bool has_value() const { return kind > kNull; }
 
+  // As ids are compared. The number 1.0 is the id 1: a column of integers turns into floats once it
+  // has held a null.
+  std::string_view IdText() const {
+    if (kind != kNumber || !text.ends_with('0')) return text;
+    const size_t last = text.find_last_not_of('0');
+    return last != std::string_view::npos && text[last] == '.' ? text.substr(0, last) : text;
+  }
+
   Kind kind = kAbsent;
   // Strings without their quotes and escapes; all else as written.
   std::string_view text;

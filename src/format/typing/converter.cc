@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "fmt/format.h"
 #include "format/typing/numbers.h"
+#include "model/shaping.h"
+#include "base/reject_text.h"
 
 namespace partingest {
 namespace {
@@ -32,6 +34,7 @@ Converter::Converter(const Column& column, const PipelineOptions& options, absl:
                      JsonParser& json)
     : type_(column.type),
       decimal_comma_(options.records.csv.decimal_comma),
+      hides_values_(HidesValues(options.records)),
       times_(zone, column.format.empty() ? options.records.time_format : column.format),
       json_(&json) {}
 
@@ -101,15 +104,21 @@ std::string Converter::Advice(const Cell& cell) const {
   if (type_.kind == ColumnType::kTimestamp || type_.kind == ColumnType::kDate) {
     return times_.Advice(text);
   }
-  if (cell.kind != Cell::kText || type_.kind == ColumnType::kBool) return "";
-  if (decimal_comma_) return "records.csv.decimal_comma is set, so numbers are read as 1.234,5";
-  if (text.find(',') == std::string_view::npos) return "";
-  return "if the comma marks decimals, set records.csv.decimal_comma";
+  if (cell.kind == Cell::kText && type_.kind != ColumnType::kBool) {
+    if (decimal_comma_) return "records.csv.decimal_comma is set, so numbers are read as 1.234,5";
+    if (text.find(',') != std::string_view::npos) {
+      return "if the comma marks decimals, set records.csv.decimal_comma";
+    }
+  }
+  const bool widens = type_.kind == ColumnType::kInt64 ||
+                      (type_.kind == ColumnType::kDecimal && ParseDouble(text).has_value());
+  return fmt::format(R"({}set records.on_mismatch to "rest")",
+                     widens ? "declare a wider type and run `partingest migrate`, or " : "");
 }
 
 std::string Converter::Explain(const Cell& cell) const {
   const std::string advice = Advice(cell);
-  return fmt::format("{} does not fit {}{}{}", QuoteExcerpt(cell.text), ToString(type_),
+  return fmt::format("{}{}{}{}{}", hides_values_ ? "the value" : QuoteExcerpt(cell.text), kMisfitWords, ToString(type_),
                      advice.empty() ? "" : "; ", advice);
 }
 

@@ -33,6 +33,7 @@ class Converter {
 
   ColumnType type_;
   bool decimal_comma_;
+  bool hides_values_;
   TimeParser times_;
   JsonParser* json_;
   std::string respelled_;

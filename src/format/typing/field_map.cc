@@ -5,6 +5,15 @@
 
 namespace partingest {
 
+FieldMap::FieldMap(const std::vector<std::string>& hidden) : census_(hidden) {
+  for (const std::string& path : hidden) {
+    AddPath(path).omitted = true;
+    for (size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1)) {
+      AddPath(std::string_view(path).substr(0, dot)).holds_omitted = true;
+    }
+  }
+}
+
 Slot& FieldMap::AddPath(std::string_view path) {
   if (Slot* known = root_.Find(path)) return *known;
   Slot& slot = slots_.emplace_back(Slot{.path = std::string(path)});
@@ -20,6 +29,7 @@ void FieldMap::StartRecord() {
   constexpr size_t kMostFieldBytes = size_t{4} << 20;
   if (field_bytes_ > kMostFieldBytes) ForgetFields();
   for (const auto& [path, slot] : root_.below) slot->cell.kind = Cell::kAbsent;
+  census_.StartRecord();
   last_ = &start_;
 }
 
@@ -28,7 +38,7 @@ TopField& FieldMap::Intern(std::string_view name) {
     return *known->second;
   }
   TopField& field =
-      fields_.emplace_back(TopField{.name = std::string(name), .slot = root_.Find(name)});
+      fields_.emplace_back(TopField{.name = std::string(name), .slot = root_.Find(name), .node = census_.Child(census_.root(), name)});
   by_name_.emplace(field.name, &field);
   field_bytes_ += sizeof(TopField) + name.size();
   return field;

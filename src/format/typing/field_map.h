@@ -11,6 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "format/typing/cell.h"
+#include "format/typing/field_census.h"
 
 namespace partingest {
 
@@ -34,6 +35,13 @@ struct Slot {
   std::vector<std::pair<std::string, Slot*>> below;
   // Whether a column takes it whole.
   bool taken = false;
+  // Whether it is omitted, and whether something below it is.
+  bool omitted = false;
+  bool holds_omitted = false;
+  // Its value in the current record did not fit its column, and stays in `_rest`.
+  bool rescued = false;
+
+  bool in_rest() const { return !omitted && (!taken || rescued); }
 
   Cell cell;
   int depth = 0;
@@ -43,6 +51,7 @@ struct Slot {
 struct TopField {
   std::string name;
   Slot* slot = nullptr;
+  FieldCensus::Node* node = nullptr;
   // The accepted records that had it.
   int64_t count = 0;
   // The field that followed it last time, and will most likely do so again.
@@ -55,9 +64,13 @@ struct TopField {
 // Connects the fields of records to the settings that mention them, and counts the others.
 class FieldMap {
  public:
+  // The `hidden` paths are omitted.
+  explicit FieldMap(const std::vector<std::string>& hidden = {});
+
   // Slots last as long as the map. Add them all before the first record.
   Slot& AddPath(std::string_view path);
   std::deque<Slot>& slots() { return slots_; }
+  FieldCensus& census() { return census_; }
 
   // Empties the slots. Earlier TopFields may be gone afterwards.
   void StartRecord();
@@ -80,6 +93,7 @@ class FieldMap {
 
   std::deque<Slot> slots_;
   Slot root_;
+  FieldCensus census_;
 
   std::deque<TopField> fields_;
   absl::flat_hash_map<absl::string_view, TopField*> by_name_;

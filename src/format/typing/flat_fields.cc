@@ -9,7 +9,7 @@ namespace partingest {
 
 void FlatFields::SetNames(std::span<const std::string> names) {
   for (const Position& position : positions_) {
-    if (position.slots.empty()) map_.CountUndeclared(position.name, position.count);
+    if (position.slots.empty() && !position.omitted) map_.CountUndeclared(position.name, position.count);
   }
   positions_.clear();
   names_.clear();
@@ -29,6 +29,10 @@ void FlatFields::AddPosition(std::string_view name) {
   Position& position = positions_.emplace_back();
   position.name = name.empty() ? number : std::string(name);
   while (!names_.insert(position.name).second) position.name.append("_").append(number);
+  position.omitted = std::ranges::any_of(map_.slots(), [&](const Slot& slot) {
+    return slot.omitted && FoldName(slot.path) == FoldName(name.empty() ? number : name);
+  });
+  position.node = map_.census().Child(map_.census().root(), position.name);
   position.key.push_back(',');
   AppendJsonString(position.name, position.key);
   position.key.push_back(':');
@@ -57,20 +61,25 @@ void FlatFields::FillSlots(Record record) {
   }
   map_.StartRecord();
   for (size_t i = 0; i < record.size(); ++i) {
+    if (record[i]) map_.census().Note(positions_[i].node, kStringField);
     for (Slot* slot : positions_[i].slots) {
       slot->cell = {.kind = record[i] ? Cell::kText : Cell::kNull, .text = record[i].value_or("")};
     }
   }
 }
 
-void FlatFields::AppendRest(Record record, std::string& out) {
+void FlatFields::AppendRest(Record record, bool with_nulls, std::string& out) {
   for (size_t i = 0; i < record.size(); ++i) {
     Position& position = positions_[i];
-    if (position.taken) continue;
+    if (position.omitted || (position.taken && std::ranges::none_of(position.slots, &Slot::rescued))) {
+      continue;
+    }
     ++position.count;
+    if (!record[i] && !with_nulls && position.slots.empty()) continue;
     out.append(position.key);
     if (record[i]) {
-      AppendJsonString(*record[i], out);
+      const auto holder = std::ranges::find(position.slots, true, &Slot::holds_omitted);
+      AppendJsonString(holder == position.slots.end() ? *record[i] : (*holder)->cell.text, out);
     } else {
       out.append("null");
     }

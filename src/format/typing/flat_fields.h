@@ -27,8 +27,9 @@ class FlatFields {
   std::string Describe(size_t index) const;
 
   void FillSlots(Record record);
-  // Appends the members of `_rest`, each after a comma, and counts the record as accepted.
-  void AppendRest(Record record, std::string& out);
+  // Appends the members of `_rest`, each after a comma, and counts the record as accepted. A null
+  // that no setting mentions is left out unless `with_nulls`.
+  void AppendRest(Record record, bool with_nulls, std::string& out);
 
  private:
   struct Position {
@@ -36,6 +37,9 @@ class FlatFields {
     std::string key;   // As it goes into `_rest`: ,"name":
     std::vector<Slot*> slots;
     bool taken = false;
+    // Even as a second field of that name.
+    bool omitted = false;
+    FieldCensus::Node* node = nullptr;
     int64_t count = 0;
   };
 

@@ -27,6 +27,14 @@ bool MayHaveSpace(std::string_view text) {
   return (found & (kOnes * 0x80)) != 0;
 }
 
+[[gnu::always_inline]] inline unsigned KindOf(const Cell& cell) {
+  if (cell.kind == Cell::kString) return kStringField;
+  if (cell.kind == Cell::kNested) return cell.json[0] == '{' ? kObjectField : kArrayField;
+  if (cell.kind != Cell::kNumber) return cell.kind == Cell::kBool ? kBooleanField : 0U;
+  const bool whole = std::ranges::all_of(cell.text.substr(1), IsDecimalDigit);
+  return whole ? kIntegerField : kFractionField;
+}
+
 }  // namespace
 
 // On-Demand checks only what it is asked to read, so this visits every value. Numbers stay text:
@@ -34,10 +42,11 @@ bool MayHaveSpace(std::string_view text) {
 // since simdjson's iterators are slow once they have to pass through memory.
 class JsonParser::Impl {
  public:
-  explicit Impl(const Limits& limits) : nesting_(limits.nesting), columns_(limits.columns) {}
+  Impl(const Limits& limits, bool hides_values) : nesting_(limits.nesting), columns_(limits.columns), hides_values_(hides_values) {}
 
   [[gnu::flatten]] bool ParseRecord(std::string_view text, FieldMap& fields) {
     fields.StartRecord();
+    census_ = &fields.census();
     members_.clear();
     ++record_;
     if (!TrimStart(text).starts_with('{')) return Fail("the record is not a JSON object");
@@ -57,7 +66,7 @@ class JsonParser::Impl {
     int count = 0;
     for (auto result : array) {
       Cell cell;
-      if (!Check(result.error()) || !ReadValue(result.value_unsafe(), nullptr, 0, cell))
+      if (!Check(result.error()) || !ReadValue(result.value_unsafe(), nullptr, nullptr, 0, cell))
         return false;
       ++count;
     }
@@ -70,6 +79,7 @@ class JsonParser::Impl {
  private:
   using Member = simdjson::ondemand::field;
   using JsonValue = simdjson::ondemand::value;
+  using Node = FieldCensus::Node;
 
   bool Start(std::string_view text) {
     // One huge record must not pin its buffers for the rest of the run.
@@ -146,7 +156,7 @@ class JsonParser::Impl {
     if (!ReadKey(member, key, name)) return false;
     TopField& field = fields.Next(name);
     Cell cell;
-    if (!ReadInto(member.value(), field.slot, 1, cell)) return FailInField(name);
+    if (!ReadInto(member.value(), field.slot, field.node, 1, cell)) return FailInField(name);
     if (field.record == record_) {
       members_[field.place].value = cell.json;
       return true;
@@ -159,14 +169,15 @@ class JsonParser::Impl {
   }
 
   // `depth` counts the arrays and objects around the value.
-  [[gnu::always_inline]] bool ReadInto(JsonValue& value, Slot* slot, int depth, Cell& cell) {
+  [[gnu::always_inline]] bool ReadInto(JsonValue& value, Slot* slot, Node* node, int depth, Cell& cell) {
     if (slot != nullptr && slot->cell.kind != Cell::kAbsent && slot->depth == depth) {
       // A duplicate key takes back what its earlier value held.
       for (const auto& [name, below] : slot->below) {
         if (below->depth > depth) below->cell.kind = Cell::kAbsent;
       }
     }
-    if (!ReadValue(value, slot, depth, cell)) return false;
+    if (!ReadValue(value, slot, node, depth, cell)) return false;
+    if (node != nullptr) census_->Note(node, KindOf(cell));
     if (slot != nullptr && slot->Accepts(depth)) {
       slot->cell = cell;
       slot->depth = depth;
@@ -174,7 +185,7 @@ class JsonParser::Impl {
     return true;
   }
 
-  [[gnu::always_inline]] bool ReadValue(JsonValue& value, const Slot* slot, int depth, Cell& cell) {
+  [[gnu::always_inline]] bool ReadValue(JsonValue& value, const Slot* slot, Node* node, int depth, Cell& cell) {
     const std::string_view token = TrimEnd(value.raw_json_token());
     cell.json = cell.text = token;
     switch (token.empty() ? '\0' : token[0]) {
@@ -186,7 +197,7 @@ class JsonParser::Impl {
       case '{':
       case '[':
         cell.kind = Cell::kNested;
-        cell.json = cell.text = ReadNested(value, slot, depth + 1, token);
+        cell.json = cell.text = ReadNested(value, slot, node, depth + 1, token);
         return !cell.json.empty();
       case 't':
       case 'f':
@@ -202,27 +213,30 @@ class JsonParser::Impl {
   }
 
   [[gnu::cold, gnu::noinline]] bool FailOnToken(std::string_view token) {
-    return Fail(fmt::format("invalid JSON: {} is no value", QuoteExcerpt(token)));
+    return Fail(fmt::format("invalid JSON: {} is no value", hides_values_ ? "a word" : QuoteExcerpt(token)));
   }
 
   // Returns its text, which is empty on a failure. It takes no Cell, so that its caller's can stay
   // in registers.
-  [[gnu::noinline, gnu::flatten]] std::string_view ReadNested(JsonValue value, const Slot* slot,
-                                                              int depth, std::string_view token) {
+  [[gnu::noinline, gnu::flatten]] std::string_view ReadNested(JsonValue value, const Slot* slot, Node* node, int depth, std::string_view token) {
     if (depth > nesting_) {
       Fail(fmt::format("the record is nested deeper than limits.nesting ({})", nesting_));
       return {};
     }
     const char* begin = token.data();
     const char* end = nullptr;
-    if (!(*begin == '{' ? ReadObject(value, slot, depth) : ReadArray(value, depth)) ||
+    if (!(*begin == '{' ? ReadObject(value, slot, node, depth) : ReadArray(value, ChildOf(node, "[]"), depth)) ||
         !Check(document_.current_location().get(end))) {
       return {};
     }
     return TrimEnd({begin, static_cast<size_t>(end - begin)});
   }
 
-  bool ReadObject(JsonValue& value, const Slot* slot, int depth) {
+  Node* ChildOf(Node* node, std::string_view name) {
+    return node == nullptr ? nullptr : census_->Child(node, name);
+  }
+
+  bool ReadObject(JsonValue& value, const Slot* slot, Node* node, int depth) {
     simdjson::ondemand::object object;
     if (!Check(value.get_object().get(object))) return false;
     for (auto result : object) {
@@ -232,19 +246,19 @@ class JsonParser::Impl {
       std::string_view name;
       Cell cell;
       if (!ReadKey(member, key, name) ||
-          !ReadInto(member.value(), slot != nullptr ? slot->Find(name) : nullptr, depth, cell)) {
+          !ReadInto(member.value(), slot != nullptr ? slot->Find(name) : nullptr, ChildOf(node, name), depth, cell)) {
         return false;
       }
     }
     return true;
   }
 
-  bool ReadArray(JsonValue& value, int depth) {
+  bool ReadArray(JsonValue& value, Node* elements, int depth) {
     simdjson::ondemand::array array;
     if (!Check(value.get_array().get(array))) return false;
     for (auto result : array) {
       Cell cell;
-      if (!Check(result.error()) || !ReadValue(result.value_unsafe(), nullptr, depth, cell)) {
+      if (!Check(result.error()) || !ReadValue(result.value_unsafe(), nullptr, elements, depth, cell)) {
         return false;
       }
     }
@@ -253,6 +267,8 @@ class JsonParser::Impl {
 
   int nesting_;
   int columns_;
+  bool hides_values_;
+  FieldCensus* census_ = nullptr;
   simdjson::ondemand::parser parser_;
   simdjson::ondemand::document document_;
   std::vector<char> padded_;
@@ -263,7 +279,7 @@ class JsonParser::Impl {
   std::string problem_;
 };
 
-JsonParser::JsonParser(const Limits& limits) : impl_(std::make_unique<Impl>(limits)) {}
+JsonParser::JsonParser(const Limits& limits, bool hides_values) : impl_(std::make_unique<Impl>(limits, hides_values)) {}
 JsonParser::~JsonParser() = default;
 
 bool JsonParser::ParseRecord(std::string_view text, FieldMap& fields) {

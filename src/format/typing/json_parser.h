@@ -22,7 +22,8 @@ struct JsonMember {
 // Checks every byte of a JSON text, and picks out the values that settings mention.
 class JsonParser {
  public:
-  explicit JsonParser(const Limits& limits);
+  // With `hides_values`, problem() quotes none.
+  explicit JsonParser(const Limits& limits, bool hides_values = false);
   ~JsonParser();
 
   // Fills the slots of `fields` from one JSON object. Their text, and members(), last until the

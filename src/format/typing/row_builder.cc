@@ -4,68 +4,72 @@
 
 #include "base/text.h"
 #include "fmt/format.h"
+#include "model/shaping.h"
 
 namespace partingest {
-namespace {
 
-// The number 1.0 is the id 1: a column of integers turns into floats once it has held a null.
-std::string_view IdText(const Cell& cell) {
-  if (cell.kind != Cell::kNumber || !cell.text.ends_with('0')) return cell.text;
-  const size_t last = cell.text.find_last_not_of('0');
-  return last != std::string_view::npos && cell.text[last] == '.' ? cell.text.substr(0, last)
-                                                                  : cell.text;
-}
-
-}  // namespace
-
-RowBuilder::RowBuilder(const PipelineOptions& options, absl::TimeZone zone, FieldMap& fields)
-    : json_(options.limits),
+RowBuilder::RowBuilder(const PipelineOptions& options, const TableRules& rules, absl::TimeZone zone,
+                       FieldMap& fields, Shaper& shaper)
+    : census_(fields.census()),
+      json_(options.limits),
       time_column_{
-          .type = {.kind = ColumnType::kTimestamp}, .from = options.records.time, .required = true},
-      key_cells_(options.records.columns.size()) {
+          .type = {.kind = ColumnType::kTimestamp}, .from = options.records.time, .required = true} {
+  const RecordOptions& records = options.records;
   const auto output = [&](const Column& column, const Cell& cell) {
     return Output{.column = &column, .cell = &cell, .converter = {column, options, zone, json_}};
   };
-  const std::vector<Column>& columns = options.records.columns;
-  for (const std::string& path : options.records.id) {
-    const auto column = std::ranges::find(columns, path, &Column::name);
-    const bool from_key = column != columns.end() && !column->from_key.empty();
-    id_parts_.push_back(
-        {path, from_key ? &key_cells_[column - columns.begin()] : &fields.AddPath(path).cell});
-  }
-  if (!time_column_.from.empty()) {
+  for (const std::string& path : records.id) id_parts_.push_back({path, &shaper.IdCellOf(path)});
+  if (!records.time.empty()) {
+    const Cell& cell = shaper.TimeCellOf(records.time);
     // A column that reads the same field knows its spelling.
-    for (const Column& column : options.records.columns) {
-      if (column.from == time_column_.from && options.records.time_format.empty() &&
-          !column.format.empty()) {
-        time_column_.format = column.format;
+    for (size_t i = 0; i < records.columns.size(); ++i) {
+      const std::string& format = records.columns[i].format;
+      if (&shaper.CellOf(i) == &cell && records.time_format.empty() && !format.empty()) {
+        time_column_.format = format;
       }
     }
-    time_ = output(time_column_, fields.AddPath(time_column_.from).cell);
+    time_ = output(time_column_, cell);
   }
-  for (const Column& column : options.records.columns) {
-    if (column.from_key.empty()) {
-      Slot& slot = fields.AddPath(column.from);
-      slot.taken = true;
-      columns_.push_back(output(column, slot.cell));
-      columns_.back().is_time = time_ && time_->cell == &slot.cell &&
-                                column.type == time_column_.type &&
-                                column.format == time_column_.format;
-    } else {
-      columns_.push_back(output(column, key_cells_[columns_.size()]));
+  const std::vector<std::string> hidden = HiddenPaths(records);
+  for (const Column& column : records.columns) {
+    Output& added = columns_.emplace_back(output(column, shaper.CellOf(columns_.size())));
+    added.is_time = time_ && time_->cell == added.cell && column.type == time_column_.type &&
+                    column.format == time_column_.format;
+    const bool evolved = columns_.size() + rules.evolved_in_use > records.columns.size();
+    const bool reaches_rest =
+        !column.from.empty() && std::ranges::none_of(hidden, [&](const std::string& path) {
+          return IsAtOrBelow(column.from, path);
+        });
+    if ((evolved || records.on_mismatch == OnMismatch::kRest) && reaches_rest && !column.required) {
+      added.rescue = &fields.AddPath(column.from);
+    }
+  }
+  AddErasures(rules, shaper);
+  if (!erasures_.empty()) keyed_.emplace(records.hash_key);
+}
+
+void RowBuilder::AddErasures(const TableRules& rules, const Shaper& shaper) {
+  for (const auto& [name, erased] : rules.erased) {
+    if (name == "_id") erasures_.push_back({erased.set.get(), nullptr, nullptr});
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const Column& column = *columns_[i].column;
+      if (!EqualsFolded(column.name, name)) continue;
+      const bool same_hash = erased.hashes == 1U << column.hash;
+      erasures_.push_back({erased.set.get(), &columns_[i], same_hash ? nullptr : &shaper.PlainCellOf(i)});
     }
   }
 }
 
-void RowBuilder::SetKeyFields(std::span<const std::pair<std::string, std::string>> key_fields) {
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    key_cells_[i] = {};
-    for (const auto& [name, text] : key_fields) {
-      if (name != columns_[i].column->from_key) continue;
-      key_cells_[i] = {.kind = Cell::kKeyText, .text = text};
-      break;
-    }
-  }
+bool RowBuilder::HasErasedValue() {
+  return std::ranges::any_of(erasures_, [this](const Erasure& erasure) {
+    const auto holds = [&](const Value& value, const ColumnType& type) {
+      return !std::holds_alternative<std::monostate>(value) &&
+             erasure.set->Holds(HashToErase(*keyed_, value, type));
+    };
+    if (erasure.output == nullptr) return holds(id_, {});
+    return holds(erasure.output->value, erasure.output->column->type) ||
+           (erasure.plain != nullptr && erasure.plain->has_value() && holds(erasure.plain->IdText(), {}));
+  });
 }
 
 bool RowBuilder::Fail(std::string problem) {
@@ -92,12 +96,12 @@ bool RowBuilder::ConvertId() {
   for (const IdPart& part : id_parts_) {
     if (!CheckIdPart(part)) return false;
   }
-  id_ = IdText(*id_parts_[0].cell);
+  id_ = id_parts_[0].cell->IdText();
   if (id_parts_.size() > 1) {
     composite_id_.clear();
     for (const IdPart& part : id_parts_) {
       composite_id_.push_back(composite_id_.empty() ? '[' : ',');
-      AppendJsonString(IdText(*part.cell), composite_id_);
+      AppendJsonString(part.cell->IdText(), composite_id_);
     }
     composite_id_.push_back(']');
     id_ = composite_id_;
@@ -118,8 +122,16 @@ bool RowBuilder::ConvertOutput(Output& output) {
     return true;
   }
 
-  std::string subject = column.from_key.empty() ? fmt::format("field \"{}\"", column.from)
-                                                : fmt::format("key field \"{}\"", column.from_key);
+  if (!fits && !column.from.empty()) census_.NoteMisfit(column.from, column.type);
+  if (!fits && output.rescue != nullptr) {
+    output.value = std::monostate();
+    output.rescue->rescued = true;
+    rescued_.push_back(output.rescue);
+    return true;
+  }
+
+  std::string subject = fmt::format("field \"{}\"", column.from + column.from_key + column.from_document);
+  if (column.from.empty()) subject.insert(0, column.from_key.empty() ? "document " : "key ");
   if (&column == &time_column_) {
     subject.insert(0, "time ");
   } else if (column.name != column.from) {
@@ -132,6 +144,7 @@ bool RowBuilder::ConvertOutput(Output& output) {
 }
 
 bool RowBuilder::Convert() {
+  for (; !rescued_.empty(); rescued_.pop_back()) rescued_.back()->rescued = false;
   if (!id_parts_.empty() && !ConvertId()) return false;
   if (time_ && !ConvertOutput(*time_)) return false;
   for (Output& column : columns_) {

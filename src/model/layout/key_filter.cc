@@ -8,7 +8,6 @@
 #include "model/layout/ignored_keys.h"
 
 namespace partingest {
-namespace {
 
 bool MatchesAnyGlob(const std::vector<std::string>& globs, std::string_view key) {
   return std::ranges::any_of(globs, [&](const std::string& glob) {
@@ -16,8 +15,6 @@ bool MatchesAnyGlob(const std::vector<std::string>& globs, std::string_view key)
     return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
   });
 }
-
-}  // namespace
 
 KeyFilter::KeyFilter(Layout layout, const SourceOptions& source)
     : layout_(std::move(layout)),

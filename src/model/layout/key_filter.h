@@ -27,6 +27,9 @@ struct KeyClass {
   bool manifest = false;
 };
 
+// A glob with a '/' is matched against the whole key, and any other against the file's name.
+bool MatchesAnyGlob(const std::vector<std::string>& globs, std::string_view key);
+
 // The one place that says which keys are data. Immutable.
 class KeyFilter {
  public:

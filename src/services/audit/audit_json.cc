@@ -90,6 +90,7 @@ std::string ToJson(const VerifyResult& result) {
                {"objects_read", result.objects_read},
                {"records_read", result.records_read},
                {"records_rejected", result.records_rejected},
+{"records_filtered", result.records_filtered}, {"records_erased", result.records_erased},
                {"rows_matched", result.rows_matched},
                {"rows_from_elsewhere", result.rows_from_elsewhere},
                {"rows_superseded", result.rows_superseded},

@@ -101,7 +101,9 @@ class Verifier final : public SourceVisitor {
       ++result_.objects_read;
       result_.records_read += read.counts.records;
       result_.records_rejected += read.counts.rejects;
-    } else {
+      result_.records_filtered += read.counts.filtered;
+      result_.records_erased += read.counts.erased;
+    } else if (read.outcome != ReadResult::kRetracted) {
       AddFinding(
           result_.objects_unreadable,
           {.partition = partition.label, .key = candidate.object.key, .reason = read.reason});
@@ -327,6 +329,7 @@ absl::StatusOr<VerifyResult> VerifyWith(const Pipeline& pipeline, const DateRang
     PARTINGEST_ASSIGN_OR_RETURN(times, EventRange::Of(spec.options.source, range));
   }
   PARTINGEST_RETURN_IF_ERROR(inspection.CheckSettings());
+  PARTINGEST_RETURN_IF_ERROR(inspection.FollowRules());
   std::vector<Partition> partitions = times ? times->PartitionsOf(inspection)
                                             : PartitionsBetween(spec.layout, ends.first, ends.last);
   // No run loads what lies beyond the start and the end.

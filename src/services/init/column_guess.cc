@@ -6,12 +6,13 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
-#include "absl/strings/ascii.h"
 #include "base/text.h"
 #include "fmt/format.h"
 #include "format/typing/json_parser.h"
 #include "format/typing/numbers.h"
 #include "format/typing/time_parser.h"
+#include "model/column_namer.h"
+#include "format/typing/field_census.h"
 
 namespace partingest {
 namespace {
@@ -119,48 +120,46 @@ std::optional<TypeGuess> GuessTimeType(const SampledField& field) {
   return std::nullopt;
 }
 
-// Gives names that every sink takes: distinct beyond case, short enough for PostgreSQL, none of a
-// database's own, and without the characters that Delta Lake refuses.
-class ColumnNamer {
- public:
-  std::string Name(std::string_view field) {
-    constexpr size_t kLongestStem = 58;
-    std::string stem;
-    for (const char c : field) {
-      const bool refused =
-          absl::ascii_iscntrl(c) || std::string_view(" ,;{}()=").find(c) != std::string_view::npos;
-      if (!refused && (c != '_' || !stem.empty())) {
-        stem += c;
-      } else if (!stem.empty() && stem.back() != '_') {
-        stem += '_';
-      }
-    }
-    if (!field.ends_with('_') && stem.ends_with('_')) stem.pop_back();
-    if (stem.find_first_not_of("0123456789") == std::string::npos) stem.insert(0, "field_");
-    stem = std::string(Utf8Prefix(stem, kLongestStem));
-    std::string name = stem;
-    for (int n = 2; !taken_.insert(absl::AsciiStrToLower(name)).second; ++n) {
-      name = fmt::format("{}_{}", stem, n);
-    }
-    return name;
+// Whether it is always an object with a few members, as opposed to one whose keys are data.
+bool IsFlattened(const SampledField& field, const RecordSample& sample) {
+  constexpr size_t kMostMembers = 50;
+  if (std::ranges::any_of(field.values, [](const SampledValue& value) { return value.kind != Cell::kNested; })) return false;
+  const std::string below = field.path + ".";
+  size_t members = 0;
+  for (const SampledField& other : sample.fields) {
+    if (other.top_level || !other.path.starts_with(below) || other.values.empty()) continue;
+    const std::string_view name = std::string_view(other.path).substr(below.size());
+    if (name.find('.') != std::string_view::npos) continue;
+    if (name.empty() || LooksLikeData(name) || ++members > kMostMembers) return false;
   }
+  return members > 0;
+}
 
- private:
-  std::set<std::string> taken_ = {"rowid", "oid",  "tableoid", "ctid",
-                                  "xmin",  "xmax", "cmin",     "cmax"};
-};
+// The top-level fields, with the members of a flattened one in its place.
+std::vector<const SampledField*> FlattenedFields(const RecordSample& sample) {
+  std::vector<const SampledField*> fields;
+  std::set<std::string> flattened;
+  for (const SampledField& field : sample.fields) {
+    if (!field.top_level && !flattened.contains(field.path.substr(0, field.path.rfind('.')))) continue;
+    if (IsFlattened(field, sample)) {
+      flattened.insert(field.path);
+    } else if (!field.path.empty() && IsStorableText(field.path)) {
+      fields.push_back(&field);
+    }
+  }
+  return fields;
+}
 
 // The fields to declare, in their order unless there are too many.
 std::vector<const SampledField*> ChooseFields(const RecordSample& sample, Doubts& doubts) {
   constexpr size_t kMostColumns = 200;
   std::vector<const SampledField*> fields;
   std::vector<std::string> all_null;
-  for (const SampledField& field : sample.fields) {
-    if (!field.top_level || field.path.empty() || !IsStorableText(field.path)) continue;
-    if (field.values.empty()) {
-      all_null.push_back(field.path);
+  for (const SampledField* field : FlattenedFields(sample)) {
+    if (field->values.empty()) {
+      all_null.push_back(field->path);
     } else {
-      fields.push_back(&field);
+      fields.push_back(field);
     }
   }
   if (!all_null.empty()) {

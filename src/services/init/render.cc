@@ -10,6 +10,7 @@
 #include "base/span_text.h"
 #include "fmt/format.h"
 #include "nlohmann/json.hpp"
+#include "partingest/suggest.h"
 
 namespace partingest {
 namespace {
@@ -55,24 +56,28 @@ Settings RecordSettings(const RecordOptions& records) {
   return section;
 }
 
-Settings AllSettings(const PipelineOptions& options) {
+Settings AllSettings(const PipelineOptions& options, FilePart part) {
+  const bool shared = part != FilePart::kExtending;
+  const bool own = part != FilePart::kBase;
   Settings source;
-  SetText(source, "url", options.source.url);
-  for (const auto& [name, value] : options.source.options) {
-    source["options"][name] = Verbatim(value);
+  if (shared) {
+    SetText(source, "url", options.source.url);
+    for (const auto& [name, value] : options.source.options) source["options"][name] = Verbatim(value);
   }
-  source["layout"] = Verbatim(options.source.layout);
-  source["timezone"] = "UTC";
-  source["lateness"] = FormatSpan(options.source.lateness);
+  if (own) source["layout"] = Verbatim(options.source.layout);
+  if (shared) source["timezone"] = "UTC";
+  if (own) source["lateness"] = FormatSpan(options.source.lateness);
   if (options.source.sweep != SourceOptions().sweep) source["sweep"] = options.source.sweep;
-  if (!options.source.exclude.empty()) source["exclude"] = options.source.exclude;
+  for (const std::string& glob : options.source.include) source["include"].push_back(Verbatim(glob));
+  for (const std::string& glob : options.source.exclude) source["exclude"].push_back(Verbatim(glob));
 
   Settings all;
+  if (!shared) all["extends"] = SuggestedFiles::kBaseName;
   SetText(all, "name", options.name);
   all["source"] = std::move(source);
-  all["records"] = RecordSettings(options.records);
-  all["sink"]["url"] = options.sink.url;
-  all["sink"]["mode"] = options.records.id.empty() ? "append" : "merge";
+  if (own) all["records"] = RecordSettings(options.records);
+  if (!options.sink.url.empty()) all["sink"]["url"] = options.sink.url;
+  if (own) all["sink"]["mode"] = options.records.id.empty() ? "append" : "merge";
   return all;
 }
 
@@ -146,16 +151,16 @@ std::string Block(const Settings& value, size_t depth) {
 
 }  // namespace
 
-std::string RenderJson(const PipelineOptions& options) {
-  return DumpSettings(AllSettings(options), 2) + "\n";
+std::string RenderJson(const PipelineOptions& options, FilePart part) {
+  return DumpSettings(AllSettings(options, part), 2) + "\n";
 }
 
-std::string RenderCommented(const PipelineOptions& options, std::string_view summary,
+std::string RenderCommented(const PipelineOptions& options, FilePart part, std::string_view summary,
                             const Doubts& doubts) {
   std::string text = CommentLines(std::string(summary), "//", "//");
   if (!doubts.empty()) text += "//\n// To check:\n";
   for (const std::string& doubt : doubts) text += CommentLines(doubt, "//  -", "//   ");
-  return text + Block(AllSettings(options), 0) + "\n";
+  return text + Block(AllSettings(options, part), 0) + "\n";
 }
 
 }  // namespace partingest

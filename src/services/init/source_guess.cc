@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <set>
 
 #include "absl/functional/function_ref.h"
 #include "base/status.h"
@@ -13,6 +14,8 @@
 #include "model/layout/ignored_keys.h"
 #include "partingest/layout.h"
 #include "services/init/layout_guess.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 
 namespace partingest {
 namespace {
@@ -47,19 +50,19 @@ std::vector<std::string> SetAside(std::vector<ObjectInfo>& objects,
   return keys;
 }
 
-std::vector<std::string> SetSidecarsAside(std::vector<ObjectInfo>& objects, Doubts& doubts) {
-  std::vector<std::string> globs;
-  for (const char* glob : kSidecarGlobs) {
-    const std::vector<std::string> keys = SetAside(objects, [&](const std::string& key) {
-      return fnmatch(glob, std::string(FileNameOf(key)).c_str(), 0) == 0;
-    });
-    if (keys.empty()) continue;
-    globs.emplace_back(glob);
-    doubts.push_back(fmt::format(
-        "source.exclude: \"{}\" leaves out files that do not look like data, such as \"{}\".", glob,
-        keys.front()));
+// Spells out the folders at `depths`, so that a run lists no other kind's.
+std::string WithLiteralFolders(const std::string& layout, std::span<const size_t> depths, std::span<const ObjectInfo> objects) {
+  std::vector<std::string> segments = absl::StrSplit(layout, '/');
+  for (const size_t depth : depths) {
+    if (depth + 1 >= segments.size() || !segments[depth].ends_with("={*}")) continue;
+    std::set<std::string> spellings;
+    for (const ObjectInfo& object : objects) {
+      const std::vector<std::string> folders = absl::StrSplit(object.key, '/');
+      spellings.insert(depth < folders.size() ? folders[depth] : "");
+    }
+    if (spellings.size() == 1 && spellings.begin()->find_first_of("{}*%") == std::string::npos) segments[depth] = *spellings.begin();
   }
-  return globs;
+  return absl::StrJoin(segments, "/");
 }
 
 std::vector<std::string> KeyFieldNames(const Layout& layout, const SourceGuess& guess) {
@@ -91,15 +94,29 @@ void NoteFullScan(const Layout& layout, Doubts& doubts) {
 
 }  // namespace
 
-absl::StatusOr<SourceGuess> GuessSource(KeySample sample, Doubts& doubts) {
+std::vector<std::string> SetSidecarsAside(std::vector<ObjectInfo>& objects, Doubts& doubts) {
+  std::vector<std::string> globs;
+  for (const char* glob : kSidecarGlobs) {
+    const std::vector<std::string> keys = SetAside(objects, [&](const std::string& key) {
+      return fnmatch(glob, std::string(FileNameOf(key)).c_str(), 0) == 0;
+    });
+    if (keys.empty()) continue;
+    globs.emplace_back(glob);
+    doubts.push_back(fmt::format(
+        "source.exclude: \"{}\" leaves out files that do not look like data, such as \"{}\".", glob,
+        keys.front()));
+  }
+  return globs;
+}
+
+absl::StatusOr<SourceGuess> GuessSource(KeySample sample, std::span<const size_t> literal_folders, Doubts& doubts) {
   SourceGuess guess{.data = std::move(sample.objects)};
-  guess.exclude = SetSidecarsAside(guess.data, doubts);
   // CloudTrail's digests and insights have the keys of its logs, and other content.
   std::vector<ObjectInfo> voters = guess.data;
   SetAside(voters, [](const std::string& key) {
     return key.starts_with("CloudTrail-") || key.find("/CloudTrail-") != std::string::npos;
   });
-  guess.layout = GuessLayout(voters, doubts);
+  guess.layout = WithLiteralFolders(GuessLayout(voters, doubts), literal_folders, voters);
   PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, Layout::Parse(guess.layout));
   NoteFullScan(layout, doubts);
 

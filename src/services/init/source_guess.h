@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+#include <span>
 
 #include "absl/status/statusor.h"
 #include "partingest/options.h"
@@ -12,14 +13,17 @@ namespace partingest {
 
 struct SourceGuess {
   std::string layout;
-  std::vector<std::string> exclude;
   // The sampled objects that a run would load.
   std::vector<ObjectInfo> data;
   // The names of their name=value folders, except those that hold the date.
   std::vector<std::string> key_fields;
 };
 
-// What the keys alone tell. `sample` is not empty, and then neither is `data`.
-absl::StatusOr<SourceGuess> GuessSource(KeySample sample, Doubts& doubts);
+// Removes what producers leave beside their data, and returns the globs that exclude it.
+std::vector<std::string> SetSidecarsAside(std::vector<ObjectInfo>& objects, Doubts& doubts);
+
+// What the keys alone tell. `sample` is not empty, and then neither is `data`. The layout
+// spells out the folders at the depths of `literal_folders`.
+absl::StatusOr<SourceGuess> GuessSource(KeySample sample, std::span<const size_t> literal_folders, Doubts& doubts);
 
 }  // namespace partingest

@@ -20,6 +20,11 @@
 #include "services/init/render.h"
 #include "services/init/source_guess.h"
 #include "source/wrappers/store_wrappers.h"
+#include "services/init/kind_guess.h"
+#include "services/init/personal_guess.h"
+#include "model/column_namer.h"
+#include "fmt/ranges.h"
+#include "absl/strings/str_replace.h"
 
 namespace partingest {
 namespace {
@@ -130,6 +135,34 @@ void NoteSecrets(const SuggestRequest& request, Doubts& doubts) {
   }
 }
 
+// The top-level fields of the sample's records from `begin` up to `end`.
+FieldNames TopLevelFields(const RecordSample& sample, size_t begin, size_t end) {
+  FieldNames names;
+  for (const SampledField& field : sample.fields) {
+    const auto first = std::ranges::lower_bound(field.values, begin, {}, &SampledValue::record);
+    if (field.top_level && first != field.values.end() && first->record < end) names.insert(field.path);
+  }
+  return names;
+}
+
+absl::Status NoteMixedKinds(std::span<const ObjectInfo> sampled, const RecordSample& sample, Doubts& doubts) {
+  const auto fields_of = [&](const ObjectInfo& object) {
+    const size_t i = &object - sampled.data();
+    return TopLevelFields(sample, i == 0 ? 0 : sample.object_ends[i - 1], sample.object_ends[i]);
+  };
+  PARTINGEST_ASSIGN_OR_RETURN(const std::vector<FileKind> kinds, FindKinds(sampled, fields_of));
+  if (std::ranges::all_of(kinds, [&](const FileKind& kind) { return AreAlike(kind.fields, kinds.front().fields); })) {
+    return absl::OkStatus();
+  }
+  std::vector<std::string> globs;
+  globs.reserve(kinds.size());
+  for (const FileKind& kind : kinds) globs.push_back(kind.include.front());
+  doubts.push_back(fmt::format(
+      "source.include: the files {} have different fields, and would share one table. `init --output FOLDER` "
+      "writes a pipeline for each kind.", QuotedList(globs)));
+  return absl::OkStatus();
+}
+
 // Fills `records`, and returns how the sample came out.
 absl::StatusOr<std::string> GuessRecords(ObjectStore& store, SourceGuess source,
                                          std::span<const Format> formats, RecordOptions& records,
@@ -137,13 +170,15 @@ absl::StatusOr<std::string> GuessRecords(ObjectStore& store, SourceGuess source,
   std::erase_if(source.data, [](const ObjectInfo& object) { return object.size == 0; });
   uint64_t ranged_budget = kRangedReadBudget;
   std::vector<SampledObject> objects;
-  for (ObjectInfo& object : Spread(std::move(source.data), kMostSampledObjects)) {
-    objects.emplace_back(store, std::move(object), ranged_budget);
-  }
+  const std::vector<ObjectInfo> sampled = Spread(std::move(source.data), kMostSampledObjects);
+  objects.reserve(sampled.size());
+  for (const ObjectInfo& object : sampled) objects.emplace_back(store, object, ranged_budget);
   PARTINGEST_ASSIGN_OR_RETURN(RecordSample sample,
                               SettleReading(objects, formats, records, doubts));
   PARTINGEST_RETURN_IF_ERROR(AddKeysToContent(source, objects, sample));
   NoteTroubles(sample, doubts);
+  PARTINGEST_RETURN_IF_ERROR(NoteMixedKinds(sampled, sample, doubts));
+  NotePersonalData(sample, doubts);
   records.columns = GuessColumns(sample, source.key_fields, records.csv.decimal_comma, doubts);
   if (sample.records() > 0) {
     if (std::string id = GuessId(sample, doubts); !id.empty()) records.id = {std::move(id)};
@@ -153,50 +188,118 @@ absl::StatusOr<std::string> GuessRecords(ObjectStore& store, SourceGuess source,
                      FormatCount(static_cast<int64_t>(sample.objects), "file"));
 }
 
+// One look at a store: its keys are sampled once, and then each pipeline's records.
+class StoreStudy {
+ public:
+  StoreStudy(ObjectStore& store, const SuggestRequest& request)
+      : request_(request),
+        store_(WithRetries(WithCounting({std::shared_ptr<void>(), &store}, counts_), {}, NewSystemClock())) {}
+
+  absl::Status Start() {
+    PARTINGEST_RETURN_IF_ERROR(CheckSuggestRequest(request_));
+    PARTINGEST_ASSIGN_OR_RETURN(keys_, SampleKeys(*store_));
+    key_count_ = std::ssize(keys_.objects);
+    if (key_count_ == 0) {
+      return absl::FailedPreconditionError(
+          fmt::format("source.url: no file was found to study in {}; names that start with '_' or "
+                      "'.' do not count",
+                      WithoutCredentials(request_.url)));
+    }
+    sidecars_ = SetSidecarsAside(keys_.objects, source_doubts_);
+    return absl::OkStatus();
+  }
+
+  FileKind Everything() const { return {.objects = keys_.objects}; }
+
+  absl::StatusOr<std::vector<FileKind>> Kinds() const {
+    return FindKinds(keys_.objects, [&](const ObjectInfo& info) -> absl::StatusOr<FieldNames> {
+      uint64_t ranged_budget = kRangedReadBudget;
+      SampledObject object(*store_, info, ranged_budget);
+      RecordOptions records;
+      Doubts unused;
+      PARTINGEST_ASSIGN_OR_RETURN(const RecordSample sample, SettleReading({&object, 1}, request_.formats, records, unused));
+      return TopLevelFields(sample, 0, sample.records());
+    });
+  }
+
+  absl::StatusOr<Suggestion> Suggest(const std::string& name, const FileKind& kind, FilePart part) const {
+    Doubts doubts = source_doubts_;
+    PARTINGEST_ASSIGN_OR_RETURN(SourceGuess source, GuessSource({kind.objects, keys_.has_delta_log}, kind.folders, doubts));
+    PipelineOptions options = Shared();
+    options.name = name;
+    if (part == FilePart::kExtending) {
+      options.sink.url = SharesSink() ? "" : absl::StrReplaceAll(request_.sink_url, {{"${name}", "${name}"}, {"{name}", name}});
+    }
+    options.source.layout = source.layout;
+    options.source.include = kind.include;
+    options.source.exclude = sidecars_;
+    options.source.exclude.insert(options.source.exclude.end(), kind.exclude.begin(), kind.exclude.end());
+    PARTINGEST_RETURN_IF_ERROR(GuessPace(*store_, source.data, options.source, doubts));
+    PARTINGEST_ASSIGN_OR_RETURN(const std::string records_seen,
+                                GuessRecords(*store_, std::move(source), request_.formats, options.records, doubts));
+    if (part == FilePart::kWhole) NoteSecrets(request_, doubts);
+    PARTINGEST_RETURN_IF_ERROR(ResolveOptions(options).status());
+    const std::string summary = fmt::format(
+        "Written by partingest init from a sample: {} and {}, for {} and {} of {} bytes in all.",
+        FormatCount(key_count_, "key"), records_seen, FormatCount(counts_->lists, "list request"),
+        FormatCount(counts_->reads, "read request"), counts_->bytes_read.load());
+    return Render(options, part, summary, std::move(doubts));
+  }
+
+  Suggestion Base() const {
+    Doubts doubts = {"source.include: files of a kind that the sample did not show are loaded by none of these pipelines."};
+    NoteSecrets(request_, doubts);
+    PipelineOptions options = Shared();
+    if (!SharesSink()) options.sink.url.clear();
+    return Render(options, FilePart::kBase, "Written by partingest init: the settings that the pipelines beside it share.", std::move(doubts));
+  }
+
+ private:
+  bool SharesSink() const { return absl::StrReplaceAll(request_.sink_url, {{"${name}", ""}}).find("{name}") == std::string::npos; }
+
+  PipelineOptions Shared() const {
+    return {.source = {.url = request_.url, .options = request_.options}, .sink = {.url = request_.sink_url}};
+  }
+
+  Suggestion Render(const PipelineOptions& options, FilePart part, std::string_view summary, Doubts doubts) const {
+    return {.text = RenderCommented(options, part, summary, doubts),
+            .json = RenderJson(options, part),
+            .doubts = std::move(doubts),
+            .list_requests = counts_->lists,
+            .read_requests = counts_->reads,
+            .bytes_read = counts_->bytes_read};
+  }
+
+  const SuggestRequest& request_;
+  const std::shared_ptr<RequestCounts> counts_ = std::make_shared<RequestCounts>();
+  const std::shared_ptr<ObjectStore> store_;
+  KeySample keys_;
+  int64_t key_count_ = 0;
+  std::vector<std::string> sidecars_;
+  Doubts source_doubts_;
+};
+
 }  // namespace
 
 absl::StatusOr<Suggestion> SuggestPipeline(ObjectStore& store, const SuggestRequest& request) {
-  PARTINGEST_RETURN_IF_ERROR(CheckSuggestRequest(request));
-  const auto counts = std::make_shared<RequestCounts>();
-  const std::shared_ptr<ObjectStore> borrowed(std::shared_ptr<void>(), &store);
-  const std::shared_ptr<ObjectStore> wrapped =
-      WithRetries(WithCounting(borrowed, counts), {}, NewSystemClock());
+  StoreStudy study(store, request);
+  PARTINGEST_RETURN_IF_ERROR(study.Start());
+  return study.Suggest(request.name, study.Everything(), FilePart::kWhole);
+}
 
-  PARTINGEST_ASSIGN_OR_RETURN(KeySample keys, SampleKeys(*wrapped));
-  const int64_t key_count = std::ssize(keys.objects);
-  if (key_count == 0) {
-    return absl::FailedPreconditionError(
-        fmt::format("source.url: no file was found to study in {}; names that start with '_' or "
-                    "'.' do not count",
-                    WithoutCredentials(request.url)));
+absl::StatusOr<SuggestedFiles> SuggestPipelines(ObjectStore& store, const SuggestRequest& request) {
+  StoreStudy study(store, request);
+  PARTINGEST_RETURN_IF_ERROR(study.Start());
+  PARTINGEST_ASSIGN_OR_RETURN(const std::vector<FileKind> kinds, study.Kinds());
+  SuggestedFiles files;
+  ColumnNamer namer;
+  for (const FileKind& kind : kinds) {
+    const std::vector<std::string> words = WordsOf(kind.name);
+    const std::string name = namer.Name(words.empty() ? request.name : fmt::format("{}", fmt::join(words, "_")));
+    PARTINGEST_ASSIGN_OR_RETURN(files.pipelines[name + ".json"], study.Suggest(name, kind, FilePart::kExtending));
   }
-  Suggestion suggestion;
-  Doubts& doubts = suggestion.doubts;
-  PARTINGEST_ASSIGN_OR_RETURN(SourceGuess source, GuessSource(std::move(keys), doubts));
-  PipelineOptions options{.name = request.name,
-                          .source = {.url = request.url,
-                                     .options = request.options,
-                                     .layout = source.layout,
-                                     .exclude = source.exclude},
-                          .sink = {.url = request.sink_url}};
-  PARTINGEST_RETURN_IF_ERROR(GuessPace(*wrapped, source.data, options.source, doubts));
-  PARTINGEST_ASSIGN_OR_RETURN(
-      const std::string records_seen,
-      GuessRecords(*wrapped, std::move(source), request.formats, options.records, doubts));
-  NoteSecrets(request, doubts);
-  PARTINGEST_RETURN_IF_ERROR(ResolveOptions(options).status());
-
-  suggestion.list_requests = counts->lists;
-  suggestion.read_requests = counts->reads;
-  suggestion.bytes_read = counts->bytes_read;
-  const std::string summary = fmt::format(
-      "Written by partingest init from a sample: {} and {}, for {} and {} of {} bytes in all.",
-      FormatCount(key_count, "key"), records_seen,
-      FormatCount(suggestion.list_requests, "list request"),
-      FormatCount(suggestion.read_requests, "read request"), suggestion.bytes_read);
-  suggestion.text = RenderCommented(options, summary, doubts);
-  suggestion.json = RenderJson(options);
-  return suggestion;
+  files.base = study.Base();
+  return files;
 }
 
 }  // namespace partingest

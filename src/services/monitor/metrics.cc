@@ -11,6 +11,7 @@
 #include "partingest/layout.h"
 #include "partingest/monitor.h"
 #include "state/history.h"
+#include "partingest/drift.h"
 
 namespace partingest {
 namespace {
@@ -158,6 +159,11 @@ absl::StatusOr<MetricsSnapshot> ReadMetrics(const PipelineOptions& options, Ledg
   out.Add("sweep_pages_needed",
           "The source.sweep that finds a file within a quarter of its lateness.",
           status.sweep_needed);
+  PARTINGEST_ASSIGN_OR_RETURN(const Drift drift, ReadDrift(options, ledger));
+  for (const FieldDrift::Change change : {FieldDrift::kNew, FieldDrift::kGone, FieldDrift::kRetyped}) {
+    out.Add("fields_drifted", "Fields that are new, gone or of another type.",
+            std::ranges::count(drift.fields, change, &FieldDrift::change), {{"change", std::string(ToString(change))}});
+  }
   AddRunMetrics(std::move(totals), history, out);
   return std::move(out).Finish();
 }

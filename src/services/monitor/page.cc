@@ -14,12 +14,14 @@
 #include "services/monitor/html.h"
 #include "services/status/days.h"
 #include "state/history.h"
+#include "partingest/drift.h"
 
 namespace partingest {
 namespace {
 
 constexpr int64_t kWeeksOrMonthsShown = 53;
 constexpr size_t kFailuresShown = 100;
+constexpr size_t kFieldsShown = 100;
 constexpr size_t kRunErrorsShown = 10;
 
 constexpr std::string_view kCalendarLegend =
@@ -192,6 +194,17 @@ absl::StatusOr<std::string> FailuresSection(const PipelineOptions& options, Ledg
       "<table><tr><th>Partition</th><th>Key</th><th>Reason</th></tr>\n" + rows + "</table>");
 }
 
+std::string DriftSection(const Drift& drift) {
+  if (drift.fields.empty()) return "";
+  std::string rows;
+  for (const FieldDrift& field : drift.fields | std::views::take(kFieldsShown)) {
+    rows += TableRow(field.date, ToString(field.change), field.field);
+  }
+  return PageSection("drift", "Fields that changed",
+                     fmt::format("{} in all; partingest drift gives the columns to add.", drift.fields.size()),
+                     "<table><tr><th>Date</th><th>Change</th><th>Field</th></tr>\n" + rows + "</table>");
+}
+
 std::string RunErrorsSection(const RunHistory& history) {
   std::string rows;
   size_t shown = 0;
@@ -228,11 +241,12 @@ absl::StatusOr<std::string> RenderReportPage(const PipelineOptions& options, Led
       MeasureLateness(options, ledger, {.from = days.empty() ? "" : days.front().date}));
   PARTINGEST_ASSIGN_OR_RETURN(const RunHistory history, ReadHistory(options, ledger));
   PARTINGEST_ASSIGN_OR_RETURN(const std::string failures, FailuresSection(options, ledger));
+  PARTINGEST_ASSIGN_OR_RETURN(const Drift drift, ReadDrift(options, ledger));
   return WholePage(options.name, "partingest report, as at " + UtcMinute(now),
                    Headlines(status, now) + "<main>\n" + CalendarSection(days, period) +
                        VolumeSection(days, period) + LatenessSection(lateness) +
                        CostSection(history) + SweepSection(status, options.source.sweep) +
-                       failures + RunErrorsSection(history) + "</main>");
+                       failures + DriftSection(drift) + RunErrorsSection(history) + "</main>");
 }
 
 }  // namespace partingest

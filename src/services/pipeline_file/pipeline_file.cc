@@ -1,20 +1,14 @@
 #include "partingest/pipeline_file.h"
 
-#include <array>
-#include <cerrno>
-#include <cstdio>
-#include <filesystem>
-#include <system_error>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "base/status.h"
 #include "base/urls.h"
 #include "fmt/format.h"
 #include "partingest/registry.h"
-#include "services/pipeline_file/json_document.h"
 #include "services/pipeline_file/schemes.h"
 #include "services/pipeline_file/section.h"
+#include "services/pipeline_file/settings_document.h"
 
 namespace partingest {
 namespace {
@@ -37,6 +31,7 @@ void ReadSource(Section& in, SourceOptions& source, std::optional<std::string>& 
   in.Read("include", source.include);
   in.Read("exclude", source.exclude);
   in.Read("options", source.options);
+  in.ReadChoice("latest", source.latest, {{"folder", Latest::kFolder}, {"file", Latest::kFile}});
 }
 
 void ReadCsv(Section& in, CsvOptions& csv) {
@@ -57,6 +52,8 @@ void ReadColumn(Section& in, Column& column) {
   in.Read("from_key", column.from_key);
   in.Read("required", column.required);
   in.Read("format", column.format);
+  in.ReadChoice("hash", column.hash, {{"sha256", Column::kSha256}, {"hmac-sha256", Column::kHmacSha256}});
+  in.Read("from_document", column.from_document);
 }
 
 void ReadRecords(Section& in, RecordOptions& records) {
@@ -70,6 +67,13 @@ void ReadRecords(Section& in, RecordOptions& records) {
   in.ReadSections("columns",
                   [&](Section& column) { ReadColumn(column, records.columns.emplace_back()); });
   in.Read("max_rejected", records.max_rejected);
+  in.Read("keep_if", records.keep_if);
+  in.Read("drop_if", records.drop_if);
+  in.Read("omit", records.omit);
+  in.Read("rest", records.rest);
+  in.Read("hash_key", records.hash_key);
+  in.ReadChoice("on_mismatch", records.on_mismatch, {{"reject", OnMismatch::kReject}, {"rest", OnMismatch::kRest}});
+  in.Read("evolve", records.evolve);
 }
 
 void ReadSink(Section& in, SinkOptions& sink) {
@@ -104,6 +108,7 @@ absl::StatusOr<PipelineOptions> ReadOptions(const nlohmann::json& document,
   std::optional<std::string> layout;
   Section::Visit(&document, "", context, [&](Section& top) {
     top.Read("name", options.name);
+    top.Skip("extends");
     top.ReadSection("source", [&](Section& in) { ReadSource(in, options.source, layout); });
     top.ReadSection("records", [&](Section& in) { ReadRecords(in, options.records); });
     top.ReadSection("sink", [&](Section& in) { ReadSink(in, options.sink); });
@@ -122,50 +127,31 @@ absl::StatusOr<PipelineOptions> ReadOptions(const nlohmann::json& document,
   return options;
 }
 
-void AnchorOptions(PipelineOptions& options, const Schemes& schemes, std::string_view folder) {
+void AnchorOptions(PipelineOptions& options, const Schemes& schemes, const SettingsDocument& document) {
   if (!schemes.HoldsLedger(options.sink.url)) options.ledger.url = schemes.LedgerUrl(options);
-  for (std::string* url : {&options.source.url, &options.sink.url, &options.ledger.url}) {
-    *url = schemes.Anchor(*url, folder);
-  }
-  for (AdapterOptions* settings : {&options.source.options, &options.sink.options}) {
-    for (auto& [name, value] : *settings) {
-      if (name.ends_with("_file")) value = AnchorPath(value, folder);
+  options.source.url = schemes.Anchor(options.source.url, document.FolderOf("source.url"));
+  options.sink.url = schemes.Anchor(options.sink.url, document.FolderOf("sink.url"));
+  options.ledger.url = schemes.Anchor(options.ledger.url, document.FolderOf("ledger.url"));
+  const auto anchor_files = [&](AdapterOptions& settings, const std::string& section) {
+    for (auto& [name, value] : settings) {
+      if (name.ends_with("_file")) value = AnchorPath(value, document.FolderOf(section + name));
     }
-  }
-  options.limits.temp_dir = AnchorPath(options.limits.temp_dir, folder);
-}
-
-absl::StatusOr<std::string> ReadSettingsFile(const std::string& path) {
-  constexpr size_t kLargest = size_t{16} << 20;
-  const auto unreadable = [] {
-    return absl::InvalidArgumentError("cannot read the pipeline file: " +
-                                      std::generic_category().message(errno));
   };
-  std::FILE* file = std::fopen(path.c_str(), "rbe");
-  if (file == nullptr) return unreadable();
-  const absl::Cleanup close = [file] { std::fclose(file); };
-  std::string text;
-  std::array<char, 8192> piece{};
-  while (std::feof(file) == 0) {
-    const size_t length = std::fread(piece.data(), 1, piece.size(), file);
-    if (std::ferror(file) != 0) return unreadable();
-    text.append(piece.data(), length);
-    if (text.size() > kLargest) {
-      return absl::InvalidArgumentError("is over 16MiB, which no pipeline file is");
-    }
-  }
-  return text;
+  anchor_files(options.source.options, "source.options.");
+  anchor_files(options.sink.options, "sink.options.");
+  options.limits.temp_dir = AnchorPath(options.limits.temp_dir, document.FolderOf("limits.temp_dir"));
 }
 
 }  // namespace
 
 absl::StatusOr<PipelineOptions> Registry::ParsePipelineFile(std::string_view text,
                                                             const std::string& folder) const {
-  PARTINGEST_ASSIGN_OR_RETURN(const nlohmann::json document, ParseJsonDocument(text));
   SettingsContext context;
-  absl::StatusOr<PipelineOptions> options = ReadOptions(document, context);
+  const absl::StatusOr<SettingsDocument> document = ReadWithBases(text, folder, context.environment);
+  absl::StatusOr<PipelineOptions> options =
+      document.ok() ? ReadOptions(document->settings, context) : document.status();
   if (options.ok()) {
-    AnchorOptions(*options, Schemes(rules_), folder);
+    AnchorOptions(*options, Schemes(rules_), *document);
     options = ResolveOptions(*std::move(options));
   }
   if (!options.ok()) return context.environment.Conceal(options.status());
@@ -175,14 +161,7 @@ absl::StatusOr<PipelineOptions> Registry::ParsePipelineFile(std::string_view tex
 absl::StatusOr<PipelineOptions> Registry::LoadPipelineFile(const std::string& path) const {
   const absl::StatusOr<std::string> text = ReadSettingsFile(path);
   if (!text.ok()) return internal::Annotate(text.status(), path);
-  // Absolute, so that the options still hold if the process changes its directory.
-  std::error_code error;
-  std::filesystem::path file = std::filesystem::absolute(path, error);
-  if (error) file = path;
-  // In one spelling, because a changed source.url makes a run list all history again.
-  std::filesystem::path folder = std::filesystem::canonical(file.parent_path(), error);
-  if (error) folder = file.parent_path();
-  absl::StatusOr<PipelineOptions> options = ParsePipelineFile(*text, folder.string());
+  absl::StatusOr<PipelineOptions> options = ParsePipelineFile(*text, FolderOfFile(path));
   if (!options.ok()) return internal::Annotate(options.status(), path);
   return options;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "base/nearest_name.h"
 #include "base/status.h"
@@ -32,6 +33,12 @@ absl::Status WrongType(const nlohmann::json& value, std::string_view wanted) {
   if (value.is_array()) given = "a list";
   if (value.is_object()) given = "an object";
   return absl::InvalidArgumentError(fmt::format("must be {}, not {}", wanted, given));
+}
+
+// A bare value stands for a list of one.
+std::span<const nlohmann::json> ElementsOf(const nlohmann::json& value) {
+  if (!value.is_array()) return {&value, 1};
+  return value.get_ref<const nlohmann::json::array_t&>();
 }
 
 std::string AdviceOn(const SettingsContext::Name& unknown,
@@ -238,6 +245,33 @@ absl::Status Section::Convert(const nlohmann::json& value, AdapterOptions& targe
     } else if (!option.is_null()) {
       target[item.key()] = option.dump();
     }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Section::Convert(const nlohmann::json& value, Condition& target) {
+  if (!value.is_object()) return WrongType(value, R"(an object such as {"channel": "email"}, or a list of them)");
+  for (const auto& item : value.items()) {
+    std::vector<std::optional<std::string>>& values = target[item.key()];
+    for (const nlohmann::json& one : ElementsOf(item.value())) {
+      std::optional<std::string>& text = values.emplace_back();
+      if (one.is_structured()) {
+        return internal::Annotate(
+            WrongType(one, R"(text, a number, true, false or null; write a path as "user.kind")"), item.key());
+      }
+      if (one.is_string()) {
+        PARTINGEST_RETURN_IF_ERROR(internal::Annotate(Convert(one, text), item.key()));
+      } else if (!one.is_null()) {
+        text = one.dump();
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Section::Convert(const nlohmann::json& value, std::vector<Condition>& target) {
+  for (const nlohmann::json& one : ElementsOf(value)) {
+    PARTINGEST_RETURN_IF_ERROR(Convert(one, target.emplace_back()));
   }
   return absl::OkStatus();
 }

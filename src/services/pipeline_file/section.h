@@ -59,6 +59,9 @@ class Section {
     }
   }
 
+  // For a key that was dealt with elsewhere.
+  void Skip(std::string_view key) { asked_.push_back(key); }
+
   void ReadSection(std::string_view key, Reader read);
   // Calls `read` for each object of a list.
   void ReadSections(std::string_view key, Reader read);
@@ -84,6 +87,8 @@ class Section {
   absl::Status Convert(const nlohmann::json& value, ColumnType& target);
   absl::Status Convert(const nlohmann::json& value, std::vector<std::string>& target);
   absl::Status Convert(const nlohmann::json& value, AdapterOptions& target);
+  absl::Status Convert(const nlohmann::json& value, Condition& target);
+  absl::Status Convert(const nlohmann::json& value, std::vector<Condition>& target);
   template <typename T>
   absl::Status Convert(const nlohmann::json& value, std::optional<T>& target) {
     return Convert(value, target.emplace());

@@ -1,6 +1,6 @@
 #pragma once
 
-// The two forms of a producer's manifest: Redshift's JSON, and a plain list.
+// The forms of a producer's manifest: the JSON of Redshift or of an AWS cost report, and a plain list.
 
 #include <cstdint>
 #include <optional>
@@ -20,6 +20,8 @@ struct ManifestEntry {
   std::optional<int64_t> rows;
   // In lower-case hexadecimal: 32 digits of MD5, 64 of SHA-256, or none.
   std::string checksum;
+  // `name` is a key from the bucket's root.
+  bool from_bucket = false;
 };
 
 using ManifestVisitor = absl::FunctionRef<absl::Status(const ManifestEntry&)>;

@@ -62,17 +62,21 @@ absl::Status ReadRedshiftManifest(Window& in, ManifestVisitor visit) {
   using Event = nlohmann::json::parse_event_t;
   absl::Status status;
   bool under_entries = false;
+  bool report_keys = false;
   bool has_entries = false;
   int64_t number = 0;
   // Returning false drops a value, so the document never holds more than one entry.
   const auto take = [&](int depth, Event event, const nlohmann::json& value) {
-    if (depth == 1 && event == Event::key) under_entries = value == "entries";
+    if (depth == 1 && event == Event::key) {
+      report_keys = value == "reportKeys";
+      under_entries = report_keys || value == "entries";
+    }
     if (depth == 0 || !under_entries) return depth == 0;
     if (depth == 1 && event == Event::array_start) has_entries = true;
     const bool ends = event == Event::object_end || event == Event::array_end;
     if (depth != 2 || !has_entries || !(ends || event == Event::value)) return true;
     if (status.ok()) {
-      const absl::StatusOr<ManifestEntry> entry = EntryOfJson(value);
+      const absl::StatusOr<ManifestEntry> entry = report_keys && value.is_string() ? ManifestEntry{.name = value, .from_bucket = true} : EntryOfJson(value);
       ++number;
       status = entry.ok() ? visit(*entry)
                           : internal::Annotate(entry.status(), fmt::format("entry {}", number));
@@ -88,7 +92,7 @@ absl::Status ReadRedshiftManifest(Window& in, ManifestVisitor visit) {
     return absl::DataLossError(
         fmt::format("the JSON is cut short or invalid, after {} whole entries", number));
   }
-  return has_entries ? absl::OkStatus() : absl::DataLossError(R"(it has no array "entries")");
+  return has_entries ? absl::OkStatus() : absl::DataLossError(R"(it has no array "entries" or "reportKeys")");
 }
 
 }  // namespace partingest

@@ -42,12 +42,14 @@ class SpoolTarget final : public DecodeTarget {
   const absl::Status& error() const { return error_; }
 
   ReadResult Finish(DecodeCounts counts, uint64_t digest) && {
-    const double allowed = spec_.options.records.max_rejected * static_cast<double>(counts.records);
+    const int64_t wanted = counts.records - counts.filtered - counts.erased;
+    const double allowed = spec_.options.records.max_rejected * static_cast<double>(wanted);
     if (counts.rejects > 1 && static_cast<double>(counts.rejects) > allowed) {
       return {.outcome = ReadResult::kBadContent,
               .reason = fmt::format("{} of {} records are rejects, more than records.max_rejected "
                                     "allows; the first is {}",
-                                    counts.rejects, counts.records, result_.first_reject)};
+                                    counts.rejects, wanted, result_.first_reject),
+              .counts = {.fields = std::move(counts.fields)}};
     }
     result_.counts = std::move(counts);
     result_.digest = digest;
@@ -79,9 +81,18 @@ class SpoolTarget final : public DecodeTarget {
   absl::Status error_;
 };
 
+// By its version, or by its bytes once `digest` is known.
+bool IsRetracted(const TableRules& rules, const ObjectInfo& object, uint64_t digest = 0) {
+  const auto [first, end] = rules.retracted.equal_range(object.key);
+  return std::any_of(first, end, [&](const auto& entry) {
+    return entry.second.version == object.version || (digest != 0 && entry.second.digest == digest);
+  });
+}
+
 }  // namespace
 
 struct ObjectReader::Job {
+  SpecPtr spec;
   ObjectInfo object;
   Partition partition;
   int64_t order = 0;
@@ -163,6 +174,7 @@ void ObjectReader::StartWaitingJobs() {
 
 void ObjectReader::Fetch(const JobPtr& job) {
   if (job->abandoned) return Finish(*job, absl::CancelledError());
+  if (IsRetracted(job->spec->rules, job->object)) return Finish(*job, ReadResult{ReadResult::kRetracted});
   job->head.resize(job->head_size);
   if (!job->head.empty()) {
     const absl::Status read = store_.Read(job->object, 0, job->head).status();
@@ -185,13 +197,14 @@ void ObjectReader::FetchFurtherAhead() {
 
 absl::StatusOr<ReadResult> ObjectReader::Decode(Job& job) {
   if (job.abandoned) return absl::CancelledError();
+  const PipelineSpec& spec = *job.spec;
   std::unique_ptr<ObjectDecoder> decoder;
   if (const std::scoped_lock lock(mutex_); !idle_decoders_.empty()) {
-    decoder = std::move(idle_decoders_.back());
+    if (idle_decoders_.back().first == job.spec) decoder = std::move(idle_decoders_.back().second);
     idle_decoders_.pop_back();
   }
   if (decoder == nullptr) {
-    PARTINGEST_ASSIGN_OR_RETURN(decoder, ObjectDecoder::Create(spec_.options, spec_.formats));
+    PARTINGEST_ASSIGN_OR_RETURN(decoder, ObjectDecoder::Create(spec.options, spec.formats, &spec.rules));
   }
   std::vector<std::pair<std::string, std::string>> key_fields;
   if (std::ranges::any_of(spec_.table.columns,
@@ -200,16 +213,17 @@ absl::StatusOr<ReadResult> ObjectReader::Decode(Job& job) {
   }
 
   PinnedBytes bytes(store_, job.object, std::move(job.head), spec_.memory.read, io_);
-  SpoolTarget target(spec_, stop_, space_, job.partition, job.abandoned);
+  SpoolTarget target(spec, stop_, space_, job.partition, job.abandoned);
   absl::StatusOr<DecodeCounts> counts = decoder->Decode(bytes, key_fields, target);
   {
     const std::scoped_lock lock(mutex_);
-    idle_decoders_.push_back(std::move(decoder));
+    idle_decoders_.emplace_back(job.spec, std::move(decoder));
   }
 
   PARTINGEST_RETURN_IF_ERROR(target.error());
   const uint64_t digest = counts.ok() ? bytes.FinishDigest().value_or(0) : 0;
   if (!bytes.error().ok()) return FromStoreError(bytes.error());
+  if (IsRetracted(spec.rules, job.object, digest)) return ReadResult{ReadResult::kRetracted};
   if (counts.ok()) return std::move(target).Finish(*std::move(counts), digest);
   // The decoder's own spill file failed, which says nothing about the object.
   if (IsTransient(counts.status())) return counts.status();
@@ -250,6 +264,7 @@ void ReadQueue::Push(ObjectInfo object) {
   auto job = std::make_shared<ObjectReader::Job>();
   bytes_ += object.size;
   job->object = std::move(object);
+  job->spec = spec_;
   job->partition = partition_;
   job->order = order_;
   jobs_.push_back(job);

@@ -12,6 +12,7 @@
 #include <stop_token>
 #include <string>
 #include <vector>
+#include <utility>
 
 #include "base/digest.h"
 #include "base/thread_pool.h"
@@ -29,11 +30,13 @@ struct ReadResult {
     kUnreadable,
     // The listed version is no longer there: list again.
     kMoved,
+    // It is a version that was retracted, or has its bytes.
+    kRetracted,
   };
 
   Outcome outcome = kAccepted;
   std::string reason;
-  // Only when accepted.
+  // Only when accepted, but for `counts.fields`.
   DecodeCounts counts;
   int64_t misplaced = 0;
   ObjectSpool spool;
@@ -93,7 +96,8 @@ class ObjectReader {
   size_t heads_ = 0;
   size_t prefetched_bytes_ = 0;
   size_t prefetch_room_;
-  std::vector<std::unique_ptr<ObjectDecoder>> idle_decoders_;
+  // With the settings that each was made for.
+  std::vector<std::pair<SpecPtr, std::unique_ptr<ObjectDecoder>>> idle_decoders_;
 
   ThreadPool io_;
   ThreadPool decoders_;
@@ -103,9 +107,9 @@ class ObjectReader {
 // so what a commit holds does not depend on timing. For one thread.
 class ReadQueue {
  public:
-  // Queues with a lower `order` are served first.
-  ReadQueue(ObjectReader& reader, Partition partition, int64_t order)
-      : reader_(reader), partition_(std::move(partition)), order_(order) {}
+  // Queues with a lower `order` are served first. `spec` has the columns and rules to read by.
+  ReadQueue(ObjectReader& reader, SpecPtr spec, Partition partition, int64_t order)
+      : reader_(reader), spec_(std::move(spec)), partition_(std::move(partition)), order_(order) {}
   ReadQueue(const ReadQueue&) = delete;
   ReadQueue& operator=(const ReadQueue&) = delete;
   // Abandons what is left.
@@ -123,6 +127,7 @@ class ReadQueue {
 
  private:
   ObjectReader& reader_;
+  const SpecPtr spec_;
   const Partition partition_;
   const int64_t order_;
   std::deque<ObjectReader::JobPtr> jobs_;

@@ -63,6 +63,7 @@ const SinkUnderTest kDelta([] {
 });
 INSTANTIATE_TEST_SUITE_P(Delta, SinkCommitConformance, ::testing::Values(kDelta));
 INSTANTIATE_TEST_SUITE_P(Delta, SinkConformance, ::testing::Values(kDelta));
+INSTANTIATE_TEST_SUITE_P(Delta, SinkUpkeepConformance, ::testing::Values(kDelta));
 
 // Runs, nulls, more values than a dictionary takes, and text too long for one.
 StoredChange RandomChange(const TableSpec& table, int64_t commit, int64_t rows) {

@@ -57,6 +57,7 @@ SinkStorage NewSinkFile() {
 INSTANTIATE_TEST_SUITE_P(Sqlite, LedgerConformance,
                          ::testing::Values(LedgerUnderTest(NewLedgerFile)));
 INSTANTIATE_TEST_SUITE_P(Sqlite, SinkConformance, ::testing::Values(SinkUnderTest(NewSinkFile)));
+INSTANTIATE_TEST_SUITE_P(Sqlite, SinkUpkeepConformance, ::testing::Values(SinkUnderTest(NewSinkFile)));
 INSTANTIATE_TEST_SUITE_P(Sqlite, SinkCommitConformance,
                          ::testing::Values(SinkUnderTest(NewSinkFile)));
 
