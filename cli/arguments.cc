@@ -74,7 +74,8 @@ absl::Status Arguments::Store(const Option& option, const std::string& text,
 
 std::vector<std::string> Arguments::Texts(std::string_view name) const {
   std::vector<std::string> texts;
-  for (auto [at, end] = values_.equal_range(name); at != end; ++at) texts.push_back(std::get<std::string>(at->second));
+  for (auto [at, end] = values_.equal_range(name); at != end; ++at)
+    texts.push_back(std::get<std::string>(at->second));
   return texts;
 }
 

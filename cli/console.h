@@ -2,8 +2,8 @@
 
 #include <chrono>
 #include <mutex>
-#include <string_view>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 
@@ -13,7 +13,8 @@ namespace partingest::cli {
 class Console {
  public:
   Console();
-  // For one of several pipelines: it keeps what is printed, and tells `whole` the rest under `label`.
+  // For one of several pipelines: it keeps what is printed, and tells `whole` the rest under
+  // `label`.
   Console(Console& whole, std::string label);
 
   std::string TakePrinted();

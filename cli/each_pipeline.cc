@@ -1,9 +1,11 @@
 #include "cli/each_pipeline.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <future>
 #include <map>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -22,11 +24,13 @@ absl::Status CheckNamesDiffer(const Context& context, const std::vector<std::str
   for (const std::string& file : files) {
     const absl::StatusOr<PipelineOptions> options = context.registry().LoadPipelineFile(file);
     if (!options.ok()) continue;
-    const std::string& ledger = options->ledger.url.empty() ? options->sink.url : options->ledger.url;
+    const std::string& ledger =
+        options->ledger.url.empty() ? options->sink.url : options->ledger.url;
     const auto [first, added] = seen.try_emplace({options->name, ledger}, file);
     if (added) continue;
-    return absl::InvalidArgumentError(fmt::format(R"({} and {} both have the name "{}" in one ledger; give each its own)",
-                                                  first->second, file, options->name));
+    return absl::InvalidArgumentError(
+        fmt::format(R"({} and {} both have the name "{}" in one ledger; give each its own)",
+                    first->second, file, options->name));
   }
   return absl::OkStatus();
 }
@@ -36,7 +40,8 @@ struct PipelineOutcome {
   std::string printed;
 };
 
-PipelineOutcome RunForFile(const Context& whole, const std::string& file, absl::StatusOr<ExitCode> (*command)(Context&)) {
+PipelineOutcome RunForFile(const Context& whole, const std::string& file,
+                           absl::StatusOr<ExitCode> (*command)(Context&)) {
   Console console(whole.console(), file + ": ");
   const auto run = [&]() -> absl::StatusOr<ExitCode> {
     Arguments arguments = whole.arguments();
@@ -50,15 +55,24 @@ PipelineOutcome RunForFile(const Context& whole, const std::string& file, absl::
 
 }  // namespace
 
-absl::StatusOr<ExitCode> ForEachPipeline(Context& context, absl::StatusOr<ExitCode> (*command)(Context&), Turns turns) {
+absl::StatusOr<ExitCode> ForEachPipeline(Context& context,
+                                         absl::StatusOr<ExitCode> (*command)(Context&),
+                                         Turns turns) {
   const std::vector<std::string> files = context.arguments().Texts(kPipelinesOption.name);
   if (files.size() == 1) return command(context);
+  for (const std::string& file : files) {
+    // More likely an option's value that lacks its option than a pipeline.
+    std::error_code error;
+    if (!std::filesystem::exists(file, error))
+      return absl::InvalidArgumentError(file + ": no such pipeline file, so none was run");
+  }
   PARTINGEST_RETURN_IF_ERROR(CheckNamesDiffer(context, files));
   std::vector<std::future<PipelineOutcome>> outcomes;
   outcomes.reserve(files.size());
   for (const std::string& file : files) {
-    outcomes.push_back(std::async(turns == Turns::kAllAtOnce ? std::launch::async : std::launch::deferred,
-                                  RunForFile, std::cref(context), file, command));
+    outcomes.push_back(
+        std::async(turns == Turns::kAllAtOnce ? std::launch::async : std::launch::deferred,
+                   RunForFile, std::cref(context), file, command));
   }
   ExitCode worst = ExitCode::kDone;
   std::string entries;
@@ -70,7 +84,8 @@ absl::StatusOr<ExitCode> ForEachPipeline(Context& context, absl::StatusOr<ExitCo
       entries += fmt::format(R"({}{{"file":{},"exit_status":{},"result":{}}})", i == 0 ? "" : ",",
                              JsonString(files[i]), static_cast<int>(code), printed);
     } else {
-      context.console().Print(fmt::format("{}== {}\n{}", i == 0 ? "" : "\n", Printable(files[i]), printed));
+      context.console().Print(
+          fmt::format("{}== {}\n{}", i == 0 ? "" : "\n", Printable(files[i]), printed));
     }
   }
   if (context.json()) context.console().Print(fmt::format("{{\"pipelines\":[{}]}}\n", entries));

@@ -20,7 +20,8 @@ ExitCode PrintError(const absl::Status& error, bool json, Console& console) {
   return usage ? ExitCode::kBadUsage : ExitCode::kFault;
 }
 
-ExitCode Attempt(absl::FunctionRef<absl::StatusOr<ExitCode>()> command, bool json, Console& console) {
+ExitCode Attempt(absl::FunctionRef<absl::StatusOr<ExitCode>()> command, bool json,
+                 Console& console) {
   absl::StatusOr<ExitCode> result;
   try {
     result = command();

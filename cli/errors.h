@@ -11,6 +11,7 @@ namespace partingest::cli {
 ExitCode PrintError(const absl::Status& error, bool json, Console& console);
 
 // Runs `command`, and prints its error or exception.
-ExitCode Attempt(absl::FunctionRef<absl::StatusOr<ExitCode>()> command, bool json, Console& console);
+ExitCode Attempt(absl::FunctionRef<absl::StatusOr<ExitCode>()> command, bool json,
+                 Console& console);
 
 }  // namespace partingest::cli

@@ -9,13 +9,13 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/context.h"
+#include "cli/errors.h"
 #include "cli/help.h"
 #include "cli/parse.h"
 #include "cli/process.h"
 #include "cli/text.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
-#include "cli/errors.h"
 
 namespace partingest::cli {
 namespace {
@@ -50,7 +50,8 @@ int Main(std::span<const std::string> words) {
   const SignalWatcher signals;
   Console console;
 
-  ExitCode code = Attempt([&] { return Dispatch(words, console, signals.token()); }, AsksForJson(words), console);
+  ExitCode code = Attempt([&] { return Dispatch(words, console, signals.token()); },
+                          AsksForJson(words), console);
   if (const absl::Status flushed = console.Flush(); !flushed.ok()) {
     code = PrintError(flushed, /*json=*/false, console);
   }

@@ -12,7 +12,11 @@ inline constexpr Option kPipelineOption = {
     .name = "PIPELINE", .kind = Option::kText, .help = "The pipeline file", .required = true};
 
 // For commands that go through ForEachPipeline.
-inline constexpr Option kPipelinesOption = {.name = "PIPELINE", .kind = Option::kText, .help = "One or more pipeline files", .required = true, .repeats = true};
+inline constexpr Option kPipelinesOption = {.name = "PIPELINE",
+                                            .kind = Option::kText,
+                                            .help = "One or more pipeline files",
+                                            .required = true,
+                                            .repeats = true};
 
 inline constexpr Option kForceOption = {.name = "--force",
                                         .help = "Override a refusal that names --force"};

@@ -57,7 +57,8 @@ absl::StatusOr<Arguments> ParseOptions(const Command& command, std::span<const s
     Arguments arguments;
     for (size_t i = 0; i < options.size(); ++i) {
       if (parsed[i]->count() == 0) continue;
-      for (const std::string& value : options[i].repeats ? parsed[i]->results() : std::vector{parsed[i]->as<std::string>()}) {
+      for (const std::string& value :
+           options[i].repeats ? parsed[i]->results() : std::vector{parsed[i]->as<std::string>()}) {
         PARTINGEST_RETURN_IF_ERROR(arguments.Set(options[i], value));
       }
     }

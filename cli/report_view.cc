@@ -7,17 +7,18 @@
 #include <utility>
 #include <vector>
 
+#include "base/reject_text.h"
 #include "cli/table.h"
 #include "cli/text.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
-#include "base/reject_text.h"
 
 namespace partingest::cli {
 namespace {
 
 constexpr std::string_view kMisfitAdvice =
-    "If the feed's types have changed, `drift` shows how. Declare a wider type and `migrate`, or set "
+    "If the feed's types have changed, `drift` shows how. Declare a wider type and `migrate`, or "
+    "set "
     "records.on_mismatch to \"rest\"; the next run reads these files again.\n";
 
 // "3 skipped, 1 late", leaving out zeros.
@@ -51,9 +52,11 @@ std::string DescribeCounts(const Report& report) {
                          {report.objects_changed, "changed"}})});
   table.AddRow({"Bytes read", FormatBytes(report.bytes_read),
                 FormatCount(report.read_requests, "read request")});
-  table.AddRow(
-      {"Records read", FormatCount(report.records_read),
-       NonZero({{report.records_rejected, "rejected"}, {report.records_misplaced, "misplaced"}, {report.records_filtered, "filtered"}, {report.records_erased, "erased"}})});
+  table.AddRow({"Records read", FormatCount(report.records_read),
+                NonZero({{report.records_rejected, "rejected"},
+                         {report.records_misplaced, "misplaced"},
+                         {report.records_filtered, "filtered"},
+                         {report.records_erased, "erased"}})});
   table.AddRow({"Commits", FormatCount(report.commits)});
   table.AddRow({"Elapsed", FormatElapsed(report.elapsed)});
   return table.ToString();
@@ -71,8 +74,9 @@ std::string DescribeUnusual(const Report& report) {
                          FormatCount(report.records_rejected, "record"));
   }
   if (report.values_rescued > 0) {
-    notes += fmt::format("Kept in _rest for not fitting their columns: {}. `partingest drift` shows the fields.\n",
-                         FormatCount(report.values_rescued, "value"));
+    notes += fmt::format(
+        "Kept in _rest for not fitting their columns: {}. `partingest drift` shows the fields.\n",
+        FormatCount(report.values_rescued, "value"));
   }
   if (!report.undeclared_fields.empty()) {
     std::vector<std::string> fields;

@@ -30,7 +30,8 @@ inline absl::Status TableContradicts(const TableSpec& table, const std::string& 
 }
 
 // For `setting` there.
-inline constexpr const char* kTypeOrMigrate = "its type, run `partingest migrate` if the new one is wider";
+inline constexpr const char* kTypeOrMigrate =
+    "its type, run `partingest migrate` if the new one is wider";
 
 inline absl::Status CheckModeAndId(const TableSpec& table, const std::string& stored_mode,
                                    bool stored_has_id) {

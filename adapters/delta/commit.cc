@@ -6,9 +6,9 @@
 #include "base/status.h"
 #include "change_plan.h"
 #include "fmt/format.h"
+#include "notes.h"
 #include "operations.h"
 #include "partingest/sink_rules.h"
-#include "notes.h"
 
 namespace partingest::delta {
 namespace {

@@ -17,17 +17,21 @@ std::string NotesKey(const std::string& table_id, int64_t count) {
 int64_t FirstInFile(int64_t count) { return count & (count - 1); }
 
 // Each note is its size on a line, and then its bytes.
-void AppendNote(std::string_view note, std::string& file) { file.append(fmt::format("{}\n", note.size())).append(note); }
+void AppendNote(std::string_view note, std::string& file) {
+  file.append(fmt::format("{}\n", note.size())).append(note);
+}
 
 // Those in [first, count).
-absl::Status VisitNotes(ObjectStore& store, const std::string& table_id, int64_t first, int64_t count,
-                        absl::FunctionRef<absl::Status(std::string_view)> visit) {
+absl::Status VisitNotes(ObjectStore& store, const std::string& table_id, int64_t first,
+                        int64_t count, absl::FunctionRef<absl::Status(std::string_view)> visit) {
   if (first >= count) return absl::OkStatus();
   PARTINGEST_RETURN_IF_ERROR(VisitNotes(store, table_id, first, FirstInFile(count), visit));
   const std::string key = NotesKey(table_id, count);
   const auto damaged = [&] {
-    return absl::DataLossError(fmt::format(
-        "{} of the Delta table, which says what was erased or retracted, is missing or damaged; restore it", key));
+    return absl::DataLossError(
+        fmt::format("{} of the Delta table, which says what was erased or retracted, is missing or "
+                    "damaged; restore it",
+                    key));
   };
   PARTINGEST_ASSIGN_OR_RETURN(const auto object, StatIfThere(store, key));
   if (!object) return damaged();
@@ -36,7 +40,8 @@ absl::Status VisitNotes(ObjectStore& store, const std::string& table_id, int64_t
   for (int64_t number = FirstInFile(count); number < count; ++number) {
     const size_t line = rest.find('\n');
     size_t size = 0;
-    if (line == std::string_view::npos || !absl::SimpleAtoi(internal::ToAbsl(rest.substr(0, line)), &size) ||
+    if (line == std::string_view::npos ||
+        !absl::SimpleAtoi(internal::ToAbsl(rest.substr(0, line)), &size) ||
         size > rest.size() - line - 1) {
       return damaged();
     }
@@ -56,10 +61,11 @@ absl::Status AddNote(Table& table, int64_t number, std::string_view note) {
     PARTINGEST_ASSIGN_OR_RETURN(const int64_t count, table.log().Txn(kNotesAppId));
     if (count != number) return Actions();
     std::string file;
-    PARTINGEST_RETURN_IF_ERROR(VisitNotes(table.store(), schema->id, FirstInFile(number + 1), number, [&](std::string_view earlier) {
-      AppendNote(earlier, file);
-      return absl::OkStatus();
-    }));
+    PARTINGEST_RETURN_IF_ERROR(VisitNotes(table.store(), schema->id, FirstInFile(number + 1),
+                                          number, [&](std::string_view earlier) {
+                                            AppendNote(earlier, file);
+                                            return absl::OkStatus();
+                                          }));
     AppendNote(note, file);
     const absl::Status put = table.store().PutIfAbsent(NotesKey(schema->id, number + 1), file);
     if (!absl::IsAlreadyExists(put)) PARTINGEST_RETURN_IF_ERROR(put);
@@ -72,7 +78,8 @@ absl::Status AddNote(Table& table, int64_t number, std::string_view note) {
   return ours ? absl::OkStatus() : absl::AbortedError("the table has other notes");
 }
 
-absl::Status ReadNotes(Table& table, int64_t first, absl::FunctionRef<absl::Status(std::string_view)> visit) {
+absl::Status ReadNotes(Table& table, int64_t first,
+                       absl::FunctionRef<absl::Status(std::string_view)> visit) {
   std::string table_id;
   int64_t count = 0;
   PARTINGEST_RETURN_IF_ERROR(table.Retrying([&]() -> absl::Status {

@@ -3,8 +3,8 @@
 // The table's notes. A txn holds their count, so that a commit and a note cannot cross.
 //
 // They lie in files under _partingest/notes/, named by the count that each makes. Like a node of a
-// Fenwick tree, a file repeats the notes back to that count without its lowest bit. So reading n notes
-// takes at most log2(n) files.
+// Fenwick tree, a file repeats the notes back to that count without its lowest bit. So reading n
+// notes takes at most log2(n) files.
 
 #include <cstdint>
 #include <string_view>
@@ -17,6 +17,7 @@ inline constexpr const char* kNotesAppId = "partingest-notes";
 
 // As in Sink.
 absl::Status AddNote(Table& table, int64_t number, std::string_view note);
-absl::Status ReadNotes(Table& table, int64_t first, absl::FunctionRef<absl::Status(std::string_view)> visit);
+absl::Status ReadNotes(Table& table, int64_t first,
+                       absl::FunctionRef<absl::Status(std::string_view)> visit);
 
 }  // namespace partingest::delta

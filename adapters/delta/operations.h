@@ -23,8 +23,9 @@ absl::Status ReadRows(Table& table, const TableSpec& spec, const RowQuery& query
                       absl::FunctionRef<absl::Status(const Row&)> visit);
 
 // The rows of one file that ReadRows would give and `selects` is true of. Empty if there is none.
-absl::StatusOr<std::vector<bool>> SelectRows(Table& table, const TableSchema& schema, const TableSpec& spec,
-                                             const RowQuery& query, const DataFile& file,
+absl::StatusOr<std::vector<bool>> SelectRows(Table& table, const TableSchema& schema,
+                                             const TableSpec& spec, const RowQuery& query,
+                                             const DataFile& file,
                                              absl::FunctionRef<bool(const Row&)> selects);
 // The files that may hold a query's rows.
 FileFilter FilterOf(const RowQuery& query);
@@ -32,7 +33,8 @@ FileFilter FilterOf(const RowQuery& query);
 // As in Sink.
 absl::StatusOr<int64_t> RemoveRows(Table& table, const TableSpec& spec, const RowQuery& query,
                                    absl::FunctionRef<bool(const Row&)> selects);
-absl::StatusOr<std::vector<Column>> WidenColumns(Table& table, const TableSpec& spec, const Widening& how);
+absl::StatusOr<std::vector<Column>> WidenColumns(Table& table, const TableSpec& spec,
+                                                 const Widening& how);
 // Writes a checkpoint, and lets vacuum delete the log before it: its statistics quote values.
 absl::Status PurgeRemoved(Table& table);
 

@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "base/status.h"
+#include "base/stop.h"
 #include "file_reader.h"
 #include "operations.h"
 #include "store_io.h"
-#include "base/stop.h"
 
 namespace partingest::delta {
 namespace {
@@ -124,8 +124,9 @@ FileFilter FilterOf(const RowQuery& query) {
   return {.partitions = partitions};
 }
 
-absl::StatusOr<std::vector<bool>> SelectRows(Table& table, const TableSchema& schema, const TableSpec& spec,
-                                             const RowQuery& query, const DataFile& file,
+absl::StatusOr<std::vector<bool>> SelectRows(Table& table, const TableSchema& schema,
+                                             const TableSpec& spec, const RowQuery& query,
+                                             const DataFile& file,
                                              absl::FunctionRef<bool(const Row&)> selects) {
   std::vector<bool> selected;
   std::optional<RowReader> reader;

@@ -22,13 +22,15 @@ namespace {
 // Keeps each file's replacement from one try of a transaction to the next.
 class Rewrites {
  public:
-  // Writes a file's rows to `out`, and returns how many it changed or left out. With none, it stays.
+  // Writes a file's rows to `out`, and returns how many it changed or left out. With none, it
+  // stays.
   using Rewrite = absl::FunctionRef<absl::StatusOr<int64_t>(const DataFile&, StagedFiles& out)>;
 
   Rewrites(Table& table, const TableSpec& spec) : table_(table), spec_(spec) {}
 
   // For Table::Transact. `schema` is that of the new files.
-  absl::StatusOr<Actions> Prepare(const FileFilter& filter, const std::shared_ptr<const TableSchema>& schema,
+  absl::StatusOr<Actions> Prepare(const FileFilter& filter,
+                                  const std::shared_ptr<const TableSchema>& schema,
                                   Rewrite rewrite) {
     absl::StatusOr<Actions> actions = TryPrepare(filter, schema, rewrite);
     if (!actions.ok()) Discard();
@@ -48,7 +50,8 @@ class Rewrites {
     std::unique_ptr<StagedFiles> out;
   };
 
-  absl::StatusOr<Actions> TryPrepare(const FileFilter& filter, const std::shared_ptr<const TableSchema>& schema,
+  absl::StatusOr<Actions> TryPrepare(const FileFilter& filter,
+                                     const std::shared_ptr<const TableSchema>& schema,
                                      Rewrite rewrite) {
     PARTINGEST_ASSIGN_OR_RETURN(const std::string epoch, table_.Epoch());
     if (std::exchange(epoch_, epoch) != epoch) Discard();
@@ -68,7 +71,8 @@ class Rewrites {
       for (const DataFile& added : done.out->files()) actions.push_back(added.AddAction(true));
     }
     if (actions.empty() || !schema->append_only) return actions;
-    return absl::FailedPreconditionError("the Delta table sets delta.appendOnly, and this must change rows; unset it");
+    return absl::FailedPreconditionError(
+        "the Delta table sets delta.appendOnly, and this must change rows; unset it");
   }
 
   Table& table_;
@@ -90,12 +94,14 @@ class WiderCells {
     words_.resize(size);
     bytes_.clear();
     for (size_t row = 0; row < size; ++row) {
-      PARTINGEST_ASSIGN_OR_RETURN(const Value value, widener_.Widen(chunk[place_].value(row, from_)));
+      PARTINGEST_ASSIGN_OR_RETURN(const Value value,
+                                  widener_.Widen(chunk[place_].value(row, from_)));
       valid_[row] = std::holds_alternative<std::monostate>(value) ? 0 : 1;
       if (const auto* text = std::get_if<std::string_view>(&value)) bytes_.append(*text);
       words_[row] = std::ssize(bytes_);
       if (const auto* integer = std::get_if<int64_t>(&value)) words_[row] = *integer;
-      if (const auto* real = std::get_if<double>(&value)) words_[row] = std::bit_cast<int64_t>(*real);
+      if (const auto* real = std::get_if<double>(&value))
+        words_[row] = std::bit_cast<int64_t>(*real);
     }
     chunk[place_] = Cells::Of({valid_.data(), words_.data(), bytes_.data()});
     return absl::OkStatus();
@@ -111,17 +117,20 @@ class WiderCells {
 };
 
 absl::StatusOr<int64_t> CopyWidened(Table& table, const TableSpec& spec, const TableSchema& schema,
-                                    const DataFile& file, std::span<WiderCells> columns, StagedFiles& out) {
-  PARTINGEST_ASSIGN_OR_RETURN(FileReader reader, FileReader::Open(table.store(), file, schema, spec.memory / 8));
+                                    const DataFile& file, std::span<WiderCells> columns,
+                                    StagedFiles& out) {
+  PARTINGEST_ASSIGN_OR_RETURN(FileReader reader,
+                              FileReader::Open(table.store(), file, schema, spec.memory / 8));
   std::vector<uint32_t> rows;
-  PARTINGEST_RETURN_IF_ERROR(reader.Scan(reader.AllColumns(), [&](size_t /*first*/, size_t size, Chunk chunk) {
-    PARTINGEST_RETURN_IF_ERROR(CheckStop(spec.stop));
-    std::vector<Cells> cells(chunk.begin(), chunk.end());
-    for (WiderCells& column : columns) PARTINGEST_RETURN_IF_ERROR(column.Widen(size, cells));
-    rows.resize(size);
-    std::iota(rows.begin(), rows.end(), 0);
-    return out.Add(file.day, cells, rows);
-  }));
+  PARTINGEST_RETURN_IF_ERROR(
+      reader.Scan(reader.AllColumns(), [&](size_t /*first*/, size_t size, Chunk chunk) {
+        PARTINGEST_RETURN_IF_ERROR(CheckStop(spec.stop));
+        std::vector<Cells> cells(chunk.begin(), chunk.end());
+        for (WiderCells& column : columns) PARTINGEST_RETURN_IF_ERROR(column.Widen(size, cells));
+        rows.resize(size);
+        std::iota(rows.begin(), rows.end(), 0);
+        return out.Add(file.day, cells, rows);
+      }));
   // Even a file of no rows has the old type.
   return std::max<int64_t>(static_cast<int64_t>(reader.rows()), 1);
 }
@@ -148,12 +157,14 @@ absl::StatusOr<int64_t> RemoveRows(Table& table, const TableSpec& spec, const Ro
     PARTINGEST_RETURN_IF_ERROR(table.Transact("DELETE", [&]() -> absl::StatusOr<Actions> {
       PARTINGEST_ASSIGN_OR_RETURN(const auto schema, table.WritableSchema());
       PARTINGEST_RETURN_IF_ERROR(schema->CheckFits(spec));
-      return rewrites.Prepare(filter, schema, [&](const DataFile& file, StagedFiles& out) -> absl::StatusOr<int64_t> {
-        PARTINGEST_ASSIGN_OR_RETURN(const std::vector<bool> rows, SelectRows(table, *schema, spec, query, file, selects));
-        const int64_t count = std::count(rows.begin(), rows.end(), true);
-        if (count < std::ssize(rows)) PARTINGEST_RETURN_IF_ERROR(out.Copy(file, rows));
-        return count;
-      });
+      return rewrites.Prepare(
+          filter, schema, [&](const DataFile& file, StagedFiles& out) -> absl::StatusOr<int64_t> {
+            PARTINGEST_ASSIGN_OR_RETURN(const std::vector<bool> rows,
+                                        SelectRows(table, *schema, spec, query, file, selects));
+            const int64_t count = std::count(rows.begin(), rows.end(), true);
+            if (count < std::ssize(rows)) PARTINGEST_RETURN_IF_ERROR(out.Copy(file, rows));
+            return count;
+          });
     }));
     removed += rewrites.rows();
     if (rewrites.rows() > 0) PARTINGEST_RETURN_IF_ERROR(table.CheckpointIfDue());
@@ -162,7 +173,8 @@ absl::StatusOr<int64_t> RemoveRows(Table& table, const TableSpec& spec, const Ro
 }
 
 // One commit takes every file's place, so readers see the old type or the new.
-absl::StatusOr<std::vector<Column>> WidenColumns(Table& table, const TableSpec& spec, const Widening& how) {
+absl::StatusOr<std::vector<Column>> WidenColumns(Table& table, const TableSpec& spec,
+                                                 const Widening& how) {
   std::vector<Column> before;
   Rewrites rewrites(table, spec);
   PARTINGEST_RETURN_IF_ERROR(table.Transact("CHANGE COLUMN", [&]() -> absl::StatusOr<Actions> {
@@ -183,12 +195,15 @@ absl::StatusOr<std::vector<Column>> WidenColumns(Table& table, const TableSpec& 
     if (before != earlier) rewrites.Discard();
     if (before.empty()) return Actions();
     const Json retype = RetypeAction(after, table.log().metadata());
-    PARTINGEST_ASSIGN_OR_RETURN(TableSchema wider, TableSchema::Parse(table.log().protocol(), Member(retype, "metaData")));
+    PARTINGEST_ASSIGN_OR_RETURN(
+        TableSchema wider, TableSchema::Parse(table.log().protocol(), Member(retype, "metaData")));
     PARTINGEST_RETURN_IF_ERROR(wider.CheckFits(spec));
-    PARTINGEST_ASSIGN_OR_RETURN(Actions actions, rewrites.Prepare({}, std::make_shared<const TableSchema>(std::move(wider)),
-                                                                  [&](const DataFile& file, StagedFiles& out) {
-                                                                    return CopyWidened(table, spec, *schema, file, columns, out);
-                                                                  }));
+    PARTINGEST_ASSIGN_OR_RETURN(
+        Actions actions, rewrites.Prepare({}, std::make_shared<const TableSchema>(std::move(wider)),
+                                          [&](const DataFile& file, StagedFiles& out) {
+                                            return CopyWidened(table, spec, *schema, file, columns,
+                                                               out);
+                                          }));
     actions.insert(actions.begin(), retype);
     return actions;
   }));

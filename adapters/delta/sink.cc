@@ -6,11 +6,11 @@
 
 #include "base/status.h"
 #include "fmt/format.h"
+#include "notes.h"
 #include "operations.h"
 #include "partingest/delta.h"
 #include "partingest/sink_rules.h"
 #include "store_io.h"
-#include "notes.h"
 
 namespace partingest {
 namespace delta {
@@ -112,7 +112,8 @@ class TableSink final : public DeltaSink {
     return Call([&] { return delta::PurgeRemoved(table_); });
   }
 
-  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& spec, const Widening& how) override {
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& spec,
+                                                   const Widening& how) override {
     return Call([&] { return delta::WidenColumns(table_, spec, how); });
   }
 

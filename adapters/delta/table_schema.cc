@@ -7,12 +7,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "fmt/format.h"
 #include "partingest/sink_rules.h"
 #include "store_io.h"
-#include "absl/strings/str_join.h"
 
 namespace partingest::delta {
 namespace {
@@ -227,8 +227,8 @@ absl::Status TableSchema::CheckFits(const TableSpec& table) const {
   for (const Column& column : table.columns) {
     const std::optional<size_t> place = Find(column.name);
     if (place && columns[*place].type != column.type) {
-      return refuse(
-          fmt::format("has the column {} as {} (`partingest migrate` widens a type)", column.name, ToString(columns[*place].type)));
+      return refuse(fmt::format("has the column {} as {} (`partingest migrate` widens a type)",
+                                column.name, ToString(columns[*place].type)));
     }
   }
   return absl::OkStatus();
@@ -308,9 +308,12 @@ Actions FormatWithNotesActions(const Json& metadata) {
 Json RetypeAction(std::span<const Column> columns, const Json& metadata) {
   Json changed = metadata;
   Json layout = Json::parse(TextIn(metadata, "schemaString"));
-  std::vector<std::string> indexed = absl::StrSplit(TextIn(changed["configuration"], kIndexedProperty), ',', absl::SkipEmpty());
+  std::vector<std::string> indexed =
+      absl::StrSplit(TextIn(changed["configuration"], kIndexedProperty), ',', absl::SkipEmpty());
   for (const Column& column : columns) {
-    const auto is_it = [&](const std::string& name) { return absl::EqualsIgnoreCase(name, column.name); };
+    const auto is_it = [&](const std::string& name) {
+      return absl::EqualsIgnoreCase(name, column.name);
+    };
     for (Json& field : layout["fields"]) {
       if (is_it(TextIn(field, "name"))) field["type"] = DeltaTypeName(column.type);
     }

@@ -5,10 +5,10 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <span>
 
 #include "actions.h"
 #include "partingest/sink.h"

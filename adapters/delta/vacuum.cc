@@ -142,23 +142,25 @@ class Vacuum {
   absl::StatusOr<int64_t> FirstClean() {
     int64_t first = -1;
     if (purged_at_ == 0) return first;
-    PARTINGEST_RETURN_IF_ERROR(ForEachLogFile([&](const ObjectInfo& /*object*/, const LogName& name) {
-      const bool clean = name.kind == LogName::kCheckpointPart && name.version >= purged_at_;
-      if (clean && (first < 0 || name.version < first)) first = name.version;
-      return absl::OkStatus();
-    }));
+    PARTINGEST_RETURN_IF_ERROR(
+        ForEachLogFile([&](const ObjectInfo& /*object*/, const LogName& name) {
+          const bool clean = name.kind == LogName::kCheckpointPart && name.version >= purged_at_;
+          if (clean && (first < 0 || name.version < first)) first = name.version;
+          return absl::OkStatus();
+        }));
     return first;
   }
 
-  // Deletes what precedes the newest checkpoint that has itself expired, from the oldest on. What may
-  // quote an erased value expires as soon as the data files do.
+  // Deletes what precedes the newest checkpoint that has itself expired, from the oldest on. What
+  // may quote an erased value expires as soon as the data files do.
   absl::Status TrimLog() {
     PARTINGEST_ASSIGN_OR_RETURN(const int64_t first_clean, FirstClean());
     int64_t first_kept = 0;
     std::map<std::pair<int64_t, int64_t>, int64_t> parts_seen;
     std::vector<std::pair<int64_t, std::string>> expired;
     PARTINGEST_RETURN_IF_ERROR(ForEachLogFile([&](const ObjectInfo& object, const LogName& name) {
-      if (object.modified > (name.version <= first_clean ? cutoff_ : log_cutoff_)) return absl::OkStatus();
+      if (object.modified > (name.version <= first_clean ? cutoff_ : log_cutoff_))
+        return absl::OkStatus();
       if (name.kind == LogName::kCheckpointPart && object.size > 0 &&
           ++parts_seen[{name.version, name.parts}] == name.parts) {
         first_kept = std::max(first_kept, name.version);

@@ -1,8 +1,8 @@
 #include "catalog.h"
 
 #include <algorithm>
-#include <set>
 #include <array>
+#include <set>
 
 #include "base/status.h"
 #include "cells.h"
@@ -40,7 +40,8 @@ CREATE TABLE {0}partingest_sink_marks (
   mark bigint NOT NULL,
   PRIMARY KEY (table_id, source, label)
 );
-)sql", kSinkUpgrades};
+)sql",
+                                   kSinkUpgrades};
 
 // The server cuts a longer name short, and only says so in a notice.
 constexpr size_t kLongestName = 63;
@@ -163,7 +164,8 @@ absl::StatusOr<std::optional<StoredTable>> FindTable(Connection& connection,
   if (schema.rows() == 0) return std::nullopt;
   StoredTable stored{.prefix = Quote(schema.View(0, 0)) + "."};
   stored.sql = stored.prefix + Quote(name.table);
-  PARTINGEST_ASSIGN_OR_RETURN(const int64_t format, StoredFormat(connection, kSinkTables, stored.prefix));
+  PARTINGEST_ASSIGN_OR_RETURN(const int64_t format,
+                              StoredFormat(connection, kSinkTables, stored.prefix));
   if (format == 0) return std::nullopt;
   stored.has_notes = format >= 2;
 

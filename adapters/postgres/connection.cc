@@ -137,10 +137,17 @@ absl::Status Connection::Stream(const Statement& statement,
   PARTINGEST_RETURN_IF_ERROR(Flush());
   while (true) {
     PARTINGEST_ASSIGN_OR_RETURN(const Result row, Next());
-    if (PQresultStatus(row.get()) != PGRES_SINGLE_TUPLE) return Drain(Check(row));
+    if (PQresultStatus(row.get()) != PGRES_SINGLE_TUPLE) {
+      PARTINGEST_RETURN_IF_ERROR(Drain(Check(row)));
+      break;
+    }
     // Reset finds the statement still running, and gives the connection up.
     PARTINGEST_RETURN_IF_ERROR(visit(row));
   }
+  // libpq would keep single-row mode for the first statement of the next pipeline.
+  PARTINGEST_RETURN_IF_ERROR(Send({"SELECT"}));
+  PARTINGEST_RETURN_IF_ERROR(Flush());
+  return Drain();
 }
 
 bool Connection::Reset() {

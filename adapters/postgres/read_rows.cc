@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "base/status.h"
+#include "base/stop.h"
 #include "cells.h"
 #include "fmt/format.h"
 #include "rows.h"
-#include "base/stop.h"
 
 namespace partingest::postgres {
 namespace {
@@ -31,8 +31,9 @@ std::optional<absl::Time> OptionalTime(const Result& row, int column) {
 }
 
 // Also gives each row's ctid.
-absl::Status ReadWithPlaces(Connection& connection, const StoredTable& stored, const TableSpec& table,
-                      const RowQuery& query, absl::FunctionRef<absl::Status(const Row&, std::string_view)> visit) {
+absl::Status ReadWithPlaces(Connection& connection, const StoredTable& stored,
+                            const TableSpec& table, const RowQuery& query,
+                            absl::FunctionRef<absl::Status(const Row&, std::string_view)> visit) {
   // No row has an id that the server would refuse as text.
   if (StandInText(query.id)) return absl::OkStatus();
   std::string columns(kOriginSql);
@@ -47,7 +48,8 @@ absl::Status ReadWithPlaces(Connection& connection, const StoredTable& stored, c
   }
   // The planner sees the parameters, and drops the terms of the empty ones.
   const Statement select{
-      fmt::format("SELECT {}, ctid::text FROM {} WHERE ($1 = '' OR _source = $1) AND ($2 = '' OR _partition >="
+      fmt::format("SELECT {}, ctid::text FROM {} WHERE ($1 = '' OR _source = $1) AND ($2 = '' OR "
+                  "_partition >="
                   " $2) AND ($3 = '' OR _partition <= $3) AND ($4 = '' OR _id = $4)",
                   columns, stored.sql),
       {Text(query.source), Text(query.first_partition), Text(query.last_partition),
@@ -67,7 +69,8 @@ absl::Status ReadWithPlaces(Connection& connection, const StoredTable& stored, c
                   .version = row.View(0, 5),
                   .number = row.Integer(0, 6),
                   .rank_time = absl::FromUnixMicros(row.Integer(0, 8)),
-                  .commit = row.Integer(0, 9)}, row.View(0, kFirstDeclared + static_cast<int>(values.size())));
+                  .commit = row.Integer(0, 9)},
+                 row.View(0, kFirstDeclared + static_cast<int>(values.size())));
   });
 }
 
@@ -75,25 +78,29 @@ absl::Status ReadWithPlaces(Connection& connection, const StoredTable& stored, c
 
 absl::Status ReadRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
                       const RowQuery& query, absl::FunctionRef<absl::Status(const Row&)> visit) {
-  return ReadWithPlaces(connection, stored, table, query, [&](const Row& row, std::string_view) { return visit(row); });
+  return ReadWithPlaces(connection, stored, table, query,
+                        [&](const Row& row, std::string_view) { return visit(row); });
 }
 
-absl::StatusOr<int64_t> RemoveRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
-                                   const RowQuery& query, absl::FunctionRef<bool(const Row&)> selects) {
+absl::StatusOr<int64_t> RemoveRows(Connection& connection, const StoredTable& stored,
+                                   const TableSpec& table, const RowQuery& query,
+                                   absl::FunctionRef<bool(const Row&)> selects) {
   constexpr size_t kLongestList = size_t{1} << 20;
   // Each is the inside of an array of ctids.
   std::vector<std::string> lists;
-  PARTINGEST_RETURN_IF_ERROR(ReadWithPlaces(connection, stored, table, query, [&](const Row& row, std::string_view place) {
-    if (!selects(row)) return CheckStop(table.stop);
-    if (lists.empty() || lists.back().size() > kLongestList) lists.emplace_back();
-    lists.back().append(lists.back().empty() ? "\"" : ",\"").append(place) += '"';
-    return absl::OkStatus();
-  }));
+  PARTINGEST_RETURN_IF_ERROR(
+      ReadWithPlaces(connection, stored, table, query, [&](const Row& row, std::string_view place) {
+        if (!selects(row)) return CheckStop(table.stop);
+        if (lists.empty() || lists.back().size() > kLongestList) lists.emplace_back();
+        lists.back().append(lists.back().empty() ? "\"" : ",\"").append(place) += '"';
+        return absl::OkStatus();
+      }));
   int64_t removed = 0;
   for (const std::string& list : lists) {
     PARTINGEST_ASSIGN_OR_RETURN(
         const Result deleted,
-        connection.Run({fmt::format("DELETE FROM {} WHERE ctid = ANY ($1::tid[])", stored.sql), {Text("{" + list + "}")}}));
+        connection.Run({fmt::format("DELETE FROM {} WHERE ctid = ANY ($1::tid[])", stored.sql),
+                        {Text("{" + list + "}")}}));
     removed += deleted.changed();
   }
   return removed;

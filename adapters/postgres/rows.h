@@ -22,8 +22,9 @@ absl::Status ReadRows(Connection& connection, const StoredTable& stored, const T
                       const RowQuery& query, absl::FunctionRef<absl::Status(const Row&)> visit);
 
 // As in Sink, in a transaction that has locked all other writers out.
-absl::StatusOr<int64_t> RemoveRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
-                                   const RowQuery& query, absl::FunctionRef<bool(const Row&)> selects);
+absl::StatusOr<int64_t> RemoveRows(Connection& connection, const StoredTable& stored,
+                                   const TableSpec& table, const RowQuery& query,
+                                   absl::FunctionRef<bool(const Row&)> selects);
 absl::StatusOr<std::vector<Column>> WidenColumns(Connection& connection, const StoredTable& stored,
                                                  const TableSpec& table, const Widening& how);
 

@@ -34,7 +34,8 @@ constexpr std::string_view kAlone = "ACCESS EXCLUSIVE";
 
 absl::Status BeginWithLock(Connection& connection, const TableName& name, const TableSpec& table,
                            std::string_view mode) {
-  const Statement begin[] = {{"BEGIN"}, {fmt::format("LOCK TABLE {} IN {} MODE", name.Sql(), mode)}};
+  const Statement begin[] = {{"BEGIN"},
+                             {fmt::format("LOCK TABLE {} IN {} MODE", name.Sql(), mode)}};
   const absl::Status locked = connection.RunAll(begin).status();
   if (connection.sqlstate() == kUndefinedTable || connection.sqlstate() == kUndefinedSchema) {
     return NoSuchTable(table);
@@ -51,7 +52,8 @@ absl::StatusOr<StoredTable> BeginWriting(Connection& connection, const TableName
 
 Statement CountNotes(const StoredTable& stored) {
   if (!stored.has_notes) return {"SELECT 0"};
-  return {fmt::format("SELECT max(number) + 1 FROM {}partingest_sink_notes WHERE table_id = $1", stored.prefix),
+  return {fmt::format("SELECT max(number) + 1 FROM {}partingest_sink_notes WHERE table_id = $1",
+                      stored.prefix),
           {Bigint(stored.id)}};
 }
 
@@ -66,9 +68,10 @@ absl::Status TryAddNote(Connection& connection, const TableName& name, const Tab
   PARTINGEST_ASSIGN_OR_RETURN(stored, BeginWriting(connection, name, table, kWithoutWriters));
   PARTINGEST_ASSIGN_OR_RETURN(const Result count, connection.Run(CountNotes(stored)));
   if (count.Integer(0, 0) != number) return absl::AbortedError("the table has other notes");
-  const Statement add[] = {{fmt::format("INSERT INTO {}partingest_sink_notes VALUES ($1, $2, $3)", stored.prefix),
-                            {Bigint(stored.id), Bigint(number), Bytes(note)}},
-                           {"COMMIT"}};
+  const Statement add[] = {
+      {fmt::format("INSERT INTO {}partingest_sink_notes VALUES ($1, $2, $3)", stored.prefix),
+       {Bigint(stored.id), Bigint(number), Bytes(note)}},
+      {"COMMIT"}};
   return connection.RunAll(add).status();
 }
 
@@ -217,7 +220,9 @@ class PostgresSink final : public Sink {
 
   absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note) override {
     PARTINGEST_ASSIGN_OR_RETURN(const TableName name, TableName::Of(table));
-    return session_.Do([&](Session::Attempt& attempt) { return TryAddNote(attempt.connection, name, table, number, note); });
+    return session_.Do([&](Session::Attempt& attempt) {
+      return TryAddNote(attempt.connection, name, table, number, note);
+    });
   }
 
   absl::Status ReadNotes(const TableSpec& table, int64_t first,
@@ -226,9 +231,10 @@ class PostgresSink final : public Sink {
     return session_.Do([&](Session::Attempt& attempt) -> absl::Status {
       PARTINGEST_ASSIGN_OR_RETURN(const auto stored, FindTable(attempt.connection, name));
       if (!stored || !stored->has_notes) return stored ? absl::OkStatus() : NoSuchTable(table);
-      const Statement select{
-          fmt::format("SELECT note FROM {}partingest_sink_notes WHERE table_id = $1 AND number >= $2 ORDER BY number", stored->prefix),
-          {Bigint(stored->id), Bigint(first)}};
+      const Statement select{fmt::format("SELECT note FROM {}partingest_sink_notes WHERE table_id "
+                                         "= $1 AND number >= $2 ORDER BY number",
+                                         stored->prefix),
+                             {Bigint(stored->id), Bigint(first)}};
       return attempt.connection.Stream(select, [&](const Result& row) {
         ++first;
         return visit(row.View(0, 0));
@@ -242,8 +248,10 @@ class PostgresSink final : public Sink {
     int64_t removed = 0;
     PARTINGEST_RETURN_IF_ERROR(session_.Do([&](Session::Attempt& attempt) -> absl::Status {
       Connection& connection = attempt.connection;
-      PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, BeginWriting(connection, name, table, kWithoutWriters));
-      PARTINGEST_ASSIGN_OR_RETURN(removed, postgres::RemoveRows(connection, stored, table, query, selects));
+      PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored,
+                                  BeginWriting(connection, name, table, kWithoutWriters));
+      PARTINGEST_ASSIGN_OR_RETURN(removed,
+                                  postgres::RemoveRows(connection, stored, table, query, selects));
       return connection.Run({"COMMIT"}).status();
     }));
     return removed;
@@ -252,10 +260,13 @@ class PostgresSink final : public Sink {
   // The planner's statistics hold samples of values. Dead rows are left to the server's vacuum.
   absl::Status PurgeRemoved(const TableSpec& table) override {
     PARTINGEST_ASSIGN_OR_RETURN(const TableName name, TableName::Of(table));
-    return session_.Do([&](Session::Attempt& attempt) { return attempt.connection.Run({"ANALYZE " + name.Sql()}).status(); });
+    return session_.Do([&](Session::Attempt& attempt) {
+      return attempt.connection.Run({"ANALYZE " + name.Sql()}).status();
+    });
   }
 
-  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table, const Widening& how) override {
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table,
+                                                   const Widening& how) override {
     PARTINGEST_ASSIGN_OR_RETURN(const TableName name, TableName::Of(table));
     std::vector<Column> before;
     PARTINGEST_RETURN_IF_ERROR(session_.Do([&](Session::Attempt& attempt) -> absl::Status {

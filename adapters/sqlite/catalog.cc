@@ -1,8 +1,8 @@
 #include "catalog.h"
 
 #include <algorithm>
-#include <set>
 #include <array>
+#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -42,7 +42,8 @@ CREATE TABLE partingest_sink_marks (
   mark INTEGER NOT NULL,
   PRIMARY KEY (table_id, source, label)
 ) WITHOUT ROWID;
-)sql", kSinkUpgrades};
+)sql",
+                                         kSinkUpgrades};
 
 std::string_view SqlType(const ColumnType& type) {
   if (type.kind == ColumnType::kInt64 || type.kind == ColumnType::kBool) return "INTEGER";

@@ -135,10 +135,11 @@ absl::Status Database::Purge() {
     PARTINGEST_ASSIGN_OR_RETURN(writer_, OpenWriter(path_));
   }
   PARTINGEST_RETURN_IF_ERROR(writer_->Execute("PRAGMA synchronous = FULL; VACUUM"));
-  PARTINGEST_ASSIGN_OR_RETURN(const std::string busy, Pragma(*writer_, "PRAGMA wal_checkpoint(TRUNCATE)"));
+  PARTINGEST_ASSIGN_OR_RETURN(const std::string busy,
+                              Pragma(*writer_, "PRAGMA wal_checkpoint(TRUNCATE)"));
   if (busy == "0") return absl::OkStatus();
-  return absl::UnavailableError(
-      fmt::format("SQLite file {}: a long query keeps deleted rows in its log; end it, and repeat", path_));
+  return absl::UnavailableError(fmt::format(
+      "SQLite file {}: a long query keeps deleted rows in its log; end it, and repeat", path_));
 }
 
 absl::Status Database::Read(const Component& component, Work work) {

@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "base/status.h"
+#include "base/stop.h"
 #include "cells.h"
 #include "fmt/format.h"
 #include "rows.h"
-#include "base/stop.h"
 
 namespace partingest::sqlite {
 namespace {
@@ -38,8 +38,9 @@ std::optional<absl::Time> OptionalTime(const Statement& row, int index) {
   return absl::FromUnixMicros(*micros);
 }
 
-absl::Status ReadWithRowids(Connection& connection, const StoredTable& stored, const TableSpec& table,
-                      const RowQuery& query, absl::FunctionRef<absl::Status(const Row&, int64_t)> visit) {
+absl::Status ReadWithRowids(Connection& connection, const StoredTable& stored,
+                            const TableSpec& table, const RowQuery& query,
+                            absl::FunctionRef<absl::Status(const Row&, int64_t)> visit) {
   constexpr int kFirstDeclared = 10;
   Statement select(connection, SelectRowsSql(stored, table, query), query.source,
                    query.first_partition, query.last_partition, query.id);
@@ -51,17 +52,19 @@ absl::Status ReadWithRowids(Connection& connection, const StoredTable& stored, c
       values[c] =
           ReadCell(select, kFirstDeclared + static_cast<int>(c), table.columns[c].type.kind);
     }
-    PARTINGEST_RETURN_IF_ERROR(visit({.values = values,
-                                      .id = OptionalText(select, 0),
-                                      .time = OptionalTime(select, 1),
-                                      .rest = OptionalText(select, 7),
-                                      .source = select.Text(2),
-                                      .partition = select.Text(3),
-                                      .key = select.Text(4),
-                                      .version = select.Text(5),
-                                      .number = select.Integer(6),
-                                      .rank_time = absl::FromUnixMicros(select.Integer(8)),
-                                      .commit = select.Integer(9)}, select.Integer(kFirstDeclared + static_cast<int>(values.size()))));
+    PARTINGEST_RETURN_IF_ERROR(
+        visit({.values = values,
+               .id = OptionalText(select, 0),
+               .time = OptionalTime(select, 1),
+               .rest = OptionalText(select, 7),
+               .source = select.Text(2),
+               .partition = select.Text(3),
+               .key = select.Text(4),
+               .version = select.Text(5),
+               .number = select.Integer(6),
+               .rank_time = absl::FromUnixMicros(select.Integer(8)),
+               .commit = select.Integer(9)},
+              select.Integer(kFirstDeclared + static_cast<int>(values.size()))));
   }
 }
 
@@ -69,19 +72,22 @@ absl::Status ReadWithRowids(Connection& connection, const StoredTable& stored, c
 
 absl::Status ReadRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
                       const RowQuery& query, absl::FunctionRef<absl::Status(const Row&)> visit) {
-  return ReadWithRowids(connection, stored, table, query, [&](const Row& row, int64_t) { return visit(row); });
+  return ReadWithRowids(connection, stored, table, query,
+                        [&](const Row& row, int64_t) { return visit(row); });
 }
 
-absl::StatusOr<int64_t> RemoveRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
-                                   const RowQuery& query, absl::FunctionRef<bool(const Row&)> selects) {
+absl::StatusOr<int64_t> RemoveRows(Connection& connection, const StoredTable& stored,
+                                   const TableSpec& table, const RowQuery& query,
+                                   absl::FunctionRef<bool(const Row&)> selects) {
   Statement remove(connection, fmt::format("DELETE FROM {} WHERE _rowid_ = ?", Quote(table.name)));
   int64_t removed = 0;
-  PARTINGEST_RETURN_IF_ERROR(ReadWithRowids(connection, stored, table, query, [&](const Row& row, int64_t rowid) {
-    if (!selects(row)) return CheckStop(table.stop);
-    ++removed;
-    remove.Bind(1, rowid);
-    return remove.Run();
-  }));
+  PARTINGEST_RETURN_IF_ERROR(
+      ReadWithRowids(connection, stored, table, query, [&](const Row& row, int64_t rowid) {
+        if (!selects(row)) return CheckStop(table.stop);
+        ++removed;
+        remove.Bind(1, rowid);
+        return remove.Run();
+      }));
   return removed;
 }
 

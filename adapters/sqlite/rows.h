@@ -15,8 +15,9 @@ absl::Status ReadRows(Connection& connection, const StoredTable& stored, const T
                       const RowQuery& query, absl::FunctionRef<absl::Status(const Row&)> visit);
 
 // As in Sink.
-absl::StatusOr<int64_t> RemoveRows(Connection& connection, const StoredTable& stored, const TableSpec& table,
-                                   const RowQuery& query, absl::FunctionRef<bool(const Row&)> selects);
+absl::StatusOr<int64_t> RemoveRows(Connection& connection, const StoredTable& stored,
+                                   const TableSpec& table, const RowQuery& query,
+                                   absl::FunctionRef<bool(const Row&)> selects);
 absl::StatusOr<std::vector<Column>> WidenColumns(Connection& connection, const StoredTable& stored,
                                                  const TableSpec& table, const Widening& how);
 

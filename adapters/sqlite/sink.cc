@@ -33,7 +33,8 @@ absl::Status SetMark(Connection& connection, const MarkKey& key, int64_t mark) {
 }
 
 absl::StatusOr<int64_t> CountNotes(Connection& connection, int64_t table_id) {
-  Statement select(connection, "SELECT max(number) + 1 FROM partingest_sink_notes WHERE table_id = ?", table_id);
+  Statement select(
+      connection, "SELECT max(number) + 1 FROM partingest_sink_notes WHERE table_id = ?", table_id);
   PARTINGEST_RETURN_IF_ERROR(select.Step().status());
   return select.Integer(0);
 }
@@ -117,22 +118,26 @@ class SqliteSink final : public Sink {
       PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, Require(connection, table));
       PARTINGEST_ASSIGN_OR_RETURN(const int64_t notes, CountNotes(connection, stored.id));
       if (notes != number) return absl::AbortedError("the table has other notes");
-      return connection.Run("INSERT INTO partingest_sink_notes VALUES (?, ?, ?)", stored.id, number, Blob{note});
+      return connection.Run("INSERT INTO partingest_sink_notes VALUES (?, ?, ?)", stored.id, number,
+                            Blob{note});
     });
   }
 
   absl::Status ReadNotes(const TableSpec& table, int64_t first,
                          absl::FunctionRef<absl::Status(std::string_view)> visit) override {
     absl::Status visited = NoSuchTable(table);
-    PARTINGEST_RETURN_IF_ERROR(ReadTable(table, [&](Connection& connection, const StoredTable& stored) -> absl::Status {
-      visited = absl::OkStatus();
-      PARTINGEST_ASSIGN_OR_RETURN(const int64_t version, StoredVersion(connection, kSinkTables));
-      if (version == 1) return absl::OkStatus();
-      Statement select(connection,
-                       "SELECT note FROM partingest_sink_notes WHERE table_id = ? AND number >= ? ORDER BY number",
-                       stored.id, first);
-      return select.ForEach([&] { visited = visited.ok() ? visit(select.Text(0)) : visited; });
-    }));
+    PARTINGEST_RETURN_IF_ERROR(
+        ReadTable(table, [&](Connection& connection, const StoredTable& stored) -> absl::Status {
+          visited = absl::OkStatus();
+          PARTINGEST_ASSIGN_OR_RETURN(const int64_t version,
+                                      StoredVersion(connection, kSinkTables));
+          if (version == 1) return absl::OkStatus();
+          Statement select(connection,
+                           "SELECT note FROM partingest_sink_notes WHERE table_id = ? AND number "
+                           ">= ? ORDER BY number",
+                           stored.id, first);
+          return select.ForEach([&] { visited = visited.ok() ? visit(select.Text(0)) : visited; });
+        }));
     return visited;
   }
 
@@ -141,7 +146,8 @@ class SqliteSink final : public Sink {
     int64_t removed = 0;
     PARTINGEST_RETURN_IF_ERROR(Write([&](Connection& connection) -> absl::Status {
       PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, Require(connection, table));
-      PARTINGEST_ASSIGN_OR_RETURN(removed, sqlite::RemoveRows(connection, stored, table, query, selects));
+      PARTINGEST_ASSIGN_OR_RETURN(removed,
+                                  sqlite::RemoveRows(connection, stored, table, query, selects));
       return absl::OkStatus();
     }));
     return removed;
@@ -149,7 +155,8 @@ class SqliteSink final : public Sink {
 
   absl::Status PurgeRemoved(const TableSpec& /*table*/) override { return database_->Purge(); }
 
-  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table, const Widening& how) override {
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table,
+                                                   const Widening& how) override {
     std::vector<Column> before;
     PARTINGEST_RETURN_IF_ERROR(Write([&](Connection& connection) -> absl::Status {
       PARTINGEST_ASSIGN_OR_RETURN(const auto stored, FindTable(connection, table.name));

@@ -15,7 +15,9 @@ namespace {
 absl::Status CopyWidened(Connection& connection, const TableSpec& table, const Column& column,
                          const ColumnType& from, const Widening& how, const std::string& target) {
   const std::string name = Quote(table.name);
-  Statement select(connection, fmt::format("SELECT _rowid_, {0} FROM {1} NOT INDEXED WHERE {0} NOT NULL", Quote(column.name), name));
+  Statement select(connection,
+                   fmt::format("SELECT _rowid_, {0} FROM {1} NOT INDEXED WHERE {0} NOT NULL",
+                               Quote(column.name), name));
   Statement update(connection, fmt::format("UPDATE {} SET {} = ? WHERE _rowid_ = ?", name, target));
   ValueWidener widener(column, from, how);
   while (true) {
@@ -38,14 +40,16 @@ absl::Status CopyWidened(Connection& connection, const TableSpec& table, const C
 absl::Status ReplaceColumn(Connection& connection, const TableSpec& table, const Column& column,
                            const ColumnType& from, const Widening& how) {
   const std::string alter = "ALTER TABLE " + Quote(table.name);
-  PARTINGEST_RETURN_IF_ERROR(connection.Execute(fmt::format("{} ADD COLUMN _wider {}", alter, SqlType(column.type))));
+  PARTINGEST_RETURN_IF_ERROR(
+      connection.Execute(fmt::format("{} ADD COLUMN _wider {}", alter, SqlType(column.type))));
   PARTINGEST_RETURN_IF_ERROR(CopyWidened(connection, table, column, from, how, "_wider"));
-  const absl::Status replaced = connection.Execute(
-      fmt::format("{0} DROP COLUMN {1}; {0} RENAME COLUMN _wider TO {1}", alter, Quote(column.name)));
+  const absl::Status replaced = connection.Execute(fmt::format(
+      "{0} DROP COLUMN {1}; {0} RENAME COLUMN _wider TO {1}", alter, Quote(column.name)));
   if (!absl::IsUnknown(replaced)) return replaced;
-  return absl::FailedPreconditionError(fmt::format(
-      "{}. Drop the views, indexes and triggers that use the column {}, migrate, and make them again",
-      internal::Message(replaced), column.name));
+  return absl::FailedPreconditionError(
+      fmt::format("{}. Drop the views, indexes and triggers that use the column {}, migrate, and "
+                  "make them again",
+                  internal::Message(replaced), column.name));
 }
 
 }  // namespace
@@ -59,9 +63,10 @@ absl::StatusOr<std::vector<Column>> WidenColumns(Connection& connection, const S
     if (found == nullptr || found->type.empty() || found->type == ToString(column.type)) continue;
     PARTINGEST_ASSIGN_OR_RETURN(const ColumnType from, ParseColumnType(found->type));
     PARTINGEST_RETURN_IF_ERROR(CheckWidening(table, i, from));
-    PARTINGEST_RETURN_IF_ERROR(SqlType(from) == SqlType(column.type)
-                                   ? CopyWidened(connection, table, column, from, how, Quote(column.name))
-                                   : ReplaceColumn(connection, table, column, from, how));
+    PARTINGEST_RETURN_IF_ERROR(
+        SqlType(from) == SqlType(column.type)
+            ? CopyWidened(connection, table, column, from, how, Quote(column.name))
+            : ReplaceColumn(connection, table, column, from, how));
     PARTINGEST_RETURN_IF_ERROR(DeclareColumn(connection, stored.id, column));
     before.push_back({column.name, from});
   }

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from compare import database, discovery, sections
+from compare import database, discovery, sections, shaping
 from compare.page import write_section
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -12,6 +12,7 @@ SECTIONS = {
     "history": (sections.history, "performance.md"),
     "discovery": (discovery.discovery, "performance.md"),
     "bulk": (sections.bulk, "performance.md"),
+    "shaping": (shaping.shaping, "performance.md"),
     "tiny": (sections.tiny, "performance.md"),
     "scale": (sections.scale, "performance.md"),
     "memory": (sections.memory, "performance.md"),

@@ -53,10 +53,10 @@ inline std::vector<Command> AllCommands() {
       MetricsCommand(),    //
       ReportCommand(),     //
       CostCommand(),       //
- DriftCommand(), //
- MigrateCommand(), //
- RetractCommand(), //
- EraseCommand(), //
+      DriftCommand(),      //
+      MigrateCommand(),    //
+      RetractCommand(),    //
+      EraseCommand(),      //
       CompactCommand(),    //
       VacuumCommand(),     //
       ResetCommand(),      //

@@ -2,15 +2,15 @@
 
 #include <string>
 
+#include "absl/strings/str_replace.h"
 #include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/options.h"
+#include "cli/table.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "cli/table.h"
 #include "fmt/ranges.h"
-#include "absl/strings/str_replace.h"
 
 namespace partingest::cli {
 namespace {
@@ -29,8 +29,11 @@ std::string DescribeDrift(const Drift& drift) {
   if (!drift.columns.empty()) text += "\nTo add to records.columns:\n";
   for (const Column& column : drift.columns) {
     // A pipeline file would take ${ for a variable.
-    const auto quoted = [](const std::string& name) { return JsonString(absl::StrReplaceAll(name, {{"${", "$${"}})); };
-    text += fmt::format("  {{\"name\": {}, \"type\": \"{}\"{}}}{}\n", quoted(column.name), ToString(column.type),
+    const auto quoted = [](const std::string& name) {
+      return JsonString(absl::StrReplaceAll(name, {{"${", "$${"}}));
+    };
+    text += fmt::format("  {{\"name\": {}, \"type\": \"{}\"{}}}{}\n", quoted(column.name),
+                        ToString(column.type),
                         column.from == column.name ? "" : ", \"from\": " + quoted(column.from),
                         &column == &drift.columns.back() ? "" : ",");
   }
@@ -51,8 +54,10 @@ Command DriftCommand() {
       .name = "drift",
       .summary = "Show fields that are new, gone or of another type",
       .details =
-          "Reads only the ledger, where runs note the fields that they see, nested ones too. The date "
-          "is the first with the change, or the last that had a field which is gone. It prints the columns to add, and "
+          "Reads only the ledger, where runs note the fields that they see, nested ones too. The "
+          "date "
+          "is the first with the change, or the last that had a field which is gone. It prints the "
+          "columns to add, and "
           "exits 0 whatever it shows.",
       .options = {kPipelineOption},
       .examples = {"drift pipeline.json"},

@@ -1,18 +1,18 @@
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <system_error>
-#include <map>
 #include <vector>
 
 #include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
+#include "cli/output_file.h"
 #include "cli/text.h"
 #include "fmt/format.h"
-#include "partingest/suggest.h"
-#include "cli/output_file.h"
 #include "fmt/ranges.h"
+#include "partingest/suggest.h"
 
 namespace partingest::cli {
 namespace {
@@ -56,12 +56,16 @@ absl::Status WritePipelines(const Context& context, const SuggestedFiles& files)
   std::error_code error;
   for (const auto& [name, suggestion] : all) {
     if (!std::filesystem::exists(folder / name, error)) continue;
-    return absl::InvalidArgumentError(fmt::format("--output: {} exists already, so nothing was written", (folder / name).string()));
+    return absl::InvalidArgumentError(fmt::format(
+        "--output: {} exists already, so nothing was written", (folder / name).string()));
   }
   std::filesystem::create_directories(folder, error);
-  if (error) return absl::InvalidArgumentError(fmt::format("--output: cannot make {}: {}", folder.string(), error.message()));
+  if (error)
+    return absl::InvalidArgumentError(
+        fmt::format("--output: cannot make {}: {}", folder.string(), error.message()));
   for (const auto& [name, suggestion] : all) {
-    PARTINGEST_RETURN_IF_ERROR(ReplaceFile((folder / name).string(), context.json() ? suggestion.json : suggestion.text));
+    PARTINGEST_RETURN_IF_ERROR(
+        ReplaceFile((folder / name).string(), context.json() ? suggestion.json : suggestion.text));
   }
   Console& console = context.console();
   TellOfSample(console, files.base);
@@ -69,9 +73,11 @@ absl::Status WritePipelines(const Context& context, const SuggestedFiles& files)
   for (const auto& [name, suggestion] : files.pipelines) {
     const std::string path = (folder / name).string();
     paths.push_back(context.json() ? JsonString(path) : Printable(path));
-    for (const std::string& doubt : suggestion.doubts) console.Tell(fmt::format("partingest: unsure: {}: {}", name, doubt));
+    for (const std::string& doubt : suggestion.doubts)
+      console.Tell(fmt::format("partingest: unsure: {}: {}", name, doubt));
   }
-  console.Print(context.json() ? fmt::format("{{\"pipelines\":[{}]}}\n", fmt::join(paths, ",")) : fmt::format("{}\n", fmt::join(paths, "\n")));
+  console.Print(context.json() ? fmt::format("{{\"pipelines\":[{}]}}\n", fmt::join(paths, ","))
+                               : fmt::format("{}\n", fmt::join(paths, "\n")));
   return absl::OkStatus();
 }
 
@@ -88,7 +94,8 @@ absl::StatusOr<ExitCode> Init(Context& context) {
       context.registry().OpenStore({.url = request.url, .options = request.options}));
   if (arguments.Has("--output")) {
     // Such a URL is one table.
-    if (request.sink_url.starts_with("delta:") && request.sink_url.find("{name}") == std::string::npos) {
+    if (request.sink_url.starts_with("delta:") &&
+        request.sink_url.find("{name}") == std::string::npos) {
       request.sink_url += request.sink_url.ends_with('/') ? "{name}" : "/{name}";
     }
     PARTINGEST_ASSIGN_OR_RETURN(const SuggestedFiles files, SuggestPipelines(*store, request));
@@ -123,10 +130,12 @@ Command InitCommand() {
               {"--sink", Option::kText, "URL", "Where rows go (default: sqlite:warehouse.db)"},
               {"--options", Option::kText, "NAME=VALUE,...",
                "The source's options, such as region"},
-              {"--output", Option::kText, "FOLDER", "Write a pipeline file there for each kind of file or folder, and print their paths"},
+              {"--output", Option::kText, "FOLDER",
+               "Write a pipeline file there for each kind of file or folder, and print their "
+               "paths"},
           },
       .examples = {"init exports --name deliveries > pipeline.json",
-"init exports --output pipelines",
+                   "init exports --output pipelines",
                    "init s3://vendor/exports/ --options region=eu-west-1 > pipeline.json"},
       .run = Init,
   };

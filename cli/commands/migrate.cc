@@ -17,7 +17,8 @@ std::string DescribeMigration(const MigrateResult& result) {
   for (const auto& [column, from, to] : result.widened) {
     text += fmt::format("{}: {} is now {}.\n", Printable(column), ToString(from), ToString(to));
   }
-  return text + "The next run reads failed files again. For single rejects, use `rejects --replay`.\n";
+  return text +
+         "The next run reads failed files again. For single rejects, use `rejects --replay`.\n";
 }
 
 absl::StatusOr<ExitCode> MigrateTable(Context& context) {
@@ -36,7 +37,8 @@ Command MigrateCommand() {
       .details =
           "Changes int64 to decimal, double or string, a decimal to a larger one, and date to "
           "timestamp. It changes every such column or none, and refuses to lose a digit.",
-      .options = {kPipelineOption, {"--force", Option::kFlag, "", "Let an integer become the nearest double"}},
+      .options = {kPipelineOption,
+                  {"--force", Option::kFlag, "", "Let an integer become the nearest double"}},
       .examples = {"migrate pipeline.json"},
       .run = MigrateTable,
   };

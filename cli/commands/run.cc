@@ -3,9 +3,9 @@
 #include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
+#include "cli/each_pipeline.h"
 #include "cli/options.h"
 #include "cli/report_view.h"
-#include "cli/each_pipeline.h"
 
 namespace partingest::cli {
 namespace {
@@ -34,7 +34,8 @@ Command RunCommand() {
                    "Only this date or partition, whatever the clock says (default: all that are "
                    "not yet complete)"},
                   kForceOption},
-      .examples = {"run pipeline.json", "run pipeline.json --date 2026-08-03 --json", "run email.json sms.json"},
+      .examples = {"run pipeline.json", "run pipeline.json --date 2026-08-03 --json",
+                   "run email.json sms.json"},
       .run = [](Context& context) { return ForEachPipeline(context, Run); },
   };
 }

@@ -15,13 +15,13 @@
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/date_range.h"
+#include "cli/each_pipeline.h"
 #include "cli/options.h"
 #include "cli/table.h"
 #include "cli/text.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
 #include "partingest/inspect.h"
-#include "cli/each_pipeline.h"
 
 namespace partingest::cli {
 namespace {

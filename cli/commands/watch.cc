@@ -17,8 +17,8 @@
 #include "partingest/pipeline_file.h"
 
 #ifdef PARTINGEST_HAS_S3
-#include "partingest/sqs.h"
 #include "cli/each_pipeline.h"
+#include "partingest/sqs.h"
 #endif
 
 namespace partingest::cli {
@@ -104,8 +104,10 @@ absl::StatusOr<ExitCode> WatchPipeline(Context& context) {
 }
 
 absl::StatusOr<ExitCode> WatchPipelines(Context& context) {
-  if (context.arguments().Has("--queue") && context.arguments().Texts(kPipelinesOption.name).size() > 1) {
-    return absl::InvalidArgumentError("--queue serves one pipeline, as each message is received only once");
+  if (context.arguments().Has("--queue") &&
+      context.arguments().Texts(kPipelinesOption.name).size() > 1) {
+    return absl::InvalidArgumentError(
+        "--queue serves one pipeline, as each message is received only once");
   }
   return ForEachPipeline(context, WatchPipeline, Turns::kAllAtOnce);
 }

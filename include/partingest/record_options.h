@@ -1,10 +1,10 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
-#include <map>
-#include <memory>
 
 #include "partingest/schema.h"
 #include "partingest/transform.h"

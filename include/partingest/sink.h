@@ -182,10 +182,10 @@ class Sink {
 
   // The rest is optional: by default all but PurgeRemoved are kUnimplemented.
 
-  // *Notes* are opaque documents of up to a few MiB that live and die with the table: what was erased
-  // or retracted, and which columns were added. They are numbered from 0 and never change. AddNote is
-  // durable, and kAborted unless the table has exactly `number` of them. From then on Commit refuses,
-  // with kAborted, to apply a change whose `notes` is lower than their count.
+  // *Notes* are opaque documents of up to a few MiB that live and die with the table: what was
+  // erased or retracted, and which columns were added. They are numbered from 0 and never change.
+  // AddNote is durable, and kAborted unless the table has exactly `number` of them. From then on
+  // Commit refuses, with kAborted, to apply a change whose `notes` is lower than their count.
   virtual absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note);
   // Those from `first` on, in order. A missing table is kNotFound.
   virtual absl::Status ReadNotes(const TableSpec& table, int64_t first,
@@ -199,8 +199,8 @@ class Sink {
   virtual absl::Status PurgeRemoved(const TableSpec& table);
 
   // Gives each column that `table` declares with another type that type, whole or not at all.
-  // Returns those columns with the types that they had. Errors of CheckWidening and ValueWidener come
-  // back unchanged.
+  // Returns those columns with the types that they had. Errors of CheckWidening and ValueWidener
+  // come back unchanged.
   virtual absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table,
                                                            const Widening& how);
 };

@@ -34,7 +34,8 @@ constexpr int64_t MarkAfterFence(int64_t mark, int64_t commit) {
 // table has.
 inline absl::Status CheckNotesAreKnown(const Change& change, int64_t notes) {
   if (notes <= change.notes) return absl::OkStatus();
-  return absl::AbortedError("the table has an erasure, a retraction or a column that this commit does not know of");
+  return absl::AbortedError(
+      "the table has an erasure, a retraction or a column that this commit does not know of");
 }
 
 // For Sink::WidenColumns, given the type that the table has for a column of `table`.

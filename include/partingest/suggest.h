@@ -3,10 +3,10 @@
 // Writes a first pipeline file by studying a store: what `partingest init` does.
 
 #include <cstdint>
-#include <string>
-#include <vector>
 #include <map>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "partingest/decoder.h"

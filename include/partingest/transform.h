@@ -17,9 +17,9 @@ class Transform {
   // Change it whenever Apply's results change. Failed objects are then read again.
   virtual std::string Version() const = 0;
 
-  // Passes any number of records to `emit`. Each is a JSON object, like `record`; a row of CSV comes
-  // as one whose values are strings or null. With none, the record counts as filtered. After an
-  // error it is a reject, and what was emitted for it is dropped.
+  // Passes any number of records to `emit`. Each is a JSON object, like `record`; a row of CSV
+  // comes as one whose values are strings or null. With none, the record counts as filtered. After
+  // an error it is a reject, and what was emitted for it is dropped.
   virtual absl::Status Apply(std::string_view record,
                              absl::FunctionRef<void(std::string_view)> emit) const = 0;
 };

@@ -18,8 +18,8 @@ struct EraseResult {
   int64_t rows_erased = 0;
 };
 
-// Deletes the table's rows in which a declared column, or "_id", has one of `values`, and keeps such
-// records out for good. For a hashed column, give the values or their hashes. It needs
+// Deletes the table's rows in which a declared column, or "_id", has one of `values`, and keeps
+// such records out for good. For a hashed column, give the values or their hashes. It needs
 // RecordOptions::hash_key, since the table remembers only keyed hashes. It also takes the raw text
 // out of rejects that have any, and gives the changed partitions new revisions.
 absl::StatusOr<EraseResult> Erase(const Pipeline& pipeline, std::string_view column,

@@ -54,8 +54,9 @@ TextHasher::TextHasher(std::string_view key)
                                                           EVP_MAC_free);
   if (hmac != nullptr) keyed_.reset(EVP_MAC_CTX_new(hmac.get()));
   std::string digest = "SHA256";
-  const std::array settings = {OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
-                               OSSL_PARAM_construct_end()};
+  const std::array settings = {
+      OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
+      OSSL_PARAM_construct_end()};
   RequireHash(keyed_ != nullptr &&
               EVP_MAC_init(keyed_.get(), BytesIn(key), key.size(), settings.data()) == 1);
 }

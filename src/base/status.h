@@ -17,8 +17,8 @@
   PARTINGEST_ASSIGN_THROUGH(PARTINGEST_JOIN(macro_result_, __LINE__), target, __VA_ARGS__)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` can be a declaration.
-#define PARTINGEST_RETURN_THROUGH(status, ...) \
-  do { \
+#define PARTINGEST_RETURN_THROUGH(status, ...)                            \
+  do {                                                                    \
     if (absl::Status status = (__VA_ARGS__); !status.ok()) return status; \
   } while (false)
 #define PARTINGEST_ASSIGN_THROUGH(result, target, ...) \

@@ -4,11 +4,11 @@
 
 #include "base/guarded.h"
 #include "engine/commit/binding.h"
+#include "engine/commit/erasure.h"
+#include "engine/commit/rules.h"
 #include "engine/guard/settings_guard.h"
 #include "engine/load/workers.h"
 #include "state/history.h"
-#include "engine/commit/erasure.h"
-#include "engine/commit/rules.h"
 
 namespace partingest {
 namespace {
@@ -59,12 +59,16 @@ void AddToHistory(RunContext& context, std::string_view kind, const Report& repo
 absl::StatusOr<Report> Execute(const PipelineParts& parts, const RunOptions& run,
                                std::string_view kind, RunBody body,
                                const std::optional<PartitionRange>& range, Reprocess scope) {
-  return ExecuteInSession(parts, run, kind, [&](Session& session, Worker& worker) { return body(session.context, worker); }, range, scope);
+  return ExecuteInSession(
+      parts, run, kind,
+      [&](Session& session, Worker& worker) { return body(session.context, worker); }, range,
+      scope);
 }
 
 absl::StatusOr<Report> ExecuteInSession(const PipelineParts& parts, const RunOptions& run,
-                               std::string_view kind, SessionBody body,
-                               const std::optional<PartitionRange>& range, Reprocess scope) {
+                                        std::string_view kind, SessionBody body,
+                                        const std::optional<PartitionRange>& range,
+                                        Reprocess scope) {
   PARTINGEST_RETURN_IF_ERROR(CheckRunOptions(run));
   PipelineCall call(parts, run, scope);
   RunContext& context = call.context;

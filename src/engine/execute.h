@@ -20,8 +20,9 @@ absl::StatusOr<Report> Execute(const PipelineParts& parts, const RunOptions& run
 
 // The same for a body that writes by itself too.
 using SessionBody = absl::FunctionRef<absl::Status(Session&, Worker&)>;
-absl::StatusOr<Report> ExecuteInSession(const PipelineParts& parts, const RunOptions& run, std::string_view kind,
-                                        SessionBody body, const std::optional<PartitionRange>& range,
+absl::StatusOr<Report> ExecuteInSession(const PipelineParts& parts, const RunOptions& run,
+                                        std::string_view kind, SessionBody body,
+                                        const std::optional<PartitionRange>& range,
                                         Reprocess scope = Reprocess::kAll);
 
 // The same tasks, only looked at.

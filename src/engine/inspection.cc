@@ -4,10 +4,10 @@
 
 #include "base/guarded.h"
 #include "engine/commit/binding.h"
+#include "engine/commit/rules.h"
 #include "engine/load/partition_task.h"
 #include "engine/parts.h"
 #include "engine/schedule/source_reader.h"
-#include "engine/commit/rules.h"
 
 namespace partingest {
 

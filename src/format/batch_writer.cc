@@ -5,8 +5,8 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "fmt/format.h"
-#include "format/typing/rejects.h"
 #include "format/typing/json_text.h"
+#include "format/typing/rejects.h"
 #include "model/shaping.h"
 
 namespace partingest {
@@ -24,7 +24,8 @@ bool IsSliceOf(std::string_view part, std::string_view whole) {
 
 }  // namespace
 
-BatchWriter::BatchWriter(const PipelineOptions& options, const TableRules& rules, absl::TimeZone zone)
+BatchWriter::BatchWriter(const PipelineOptions& options, const TableRules& rules,
+                         absl::TimeZone zone)
     : options_(options),
       hides_values_(HidesValues(options.records)),
       fields_(HiddenPaths(options.records)),
@@ -97,7 +98,8 @@ absl::Status BatchWriter::AddDocument(std::string_view document, RecordWriter& n
   document_.census().KeepRecord();  // Or every document would look new to it.
   if (array.kind != Cell::kNested || !array.json.starts_with('[')) {
     return RejectEnvelope(
-        fmt::format("the document has no array at records.path \"{}\"", options_.records.path), document);
+        fmt::format("the document has no array at records.path \"{}\"", options_.records.path),
+        document);
   }
   const std::string_view records = array.json;
   shaper_.HideInDocument();
@@ -126,7 +128,8 @@ absl::Status BatchWriter::AddParsedJson(std::string_view record) {
   if (fate == Fate::kDropped) return absl::OkStatus();
   if (fate == Fate::kRejected) {
     const std::string advice = EnvelopeAdvice();
-    return advice.empty() ? Reject(row_.problem(), record) : RejectEnvelope(row_.problem() + advice, record);
+    return advice.empty() ? Reject(row_.problem(), record)
+                          : RejectEnvelope(row_.problem() + advice, record);
   }
   rest_.clear();
   for (const JsonMember& member : json_.members()) {
@@ -138,7 +141,8 @@ absl::Status BatchWriter::AddParsedJson(std::string_view record) {
     rest_.push_back(',');
     rest_.append(member.key);
     rest_.push_back(':');
-    AppendCompactJson(slot != nullptr && slot->holds_omitted ? slot->cell.json : member.value, rest_);
+    AppendCompactJson(slot != nullptr && slot->holds_omitted ? slot->cell.json : member.value,
+                      rest_);
   }
   return AddRow();
 }

@@ -13,8 +13,8 @@
 #include "format/typing/flat_fields.h"
 #include "format/typing/json_parser.h"
 #include "format/typing/row_builder.h"
-#include "model/batch_builder.h"
 #include "format/typing/trying_writer.h"
+#include "model/batch_builder.h"
 
 namespace partingest {
 
@@ -37,7 +37,8 @@ class BatchWriter final : public TryingWriter {
 
   // A record that gives no row, and is no reject.
   void CountFiltered();
-  // Passes each record in the array at records.path to `next`, with the rest of `document` around it.
+  // Passes each record in the array at records.path to `next`, with the rest of `document` around
+  // it.
   absl::Status AddDocument(std::string_view document, RecordWriter& next);
   // A reject that may hold many records. The object fails if it has only rejects.
   absl::Status RejectEnvelope(std::string_view reason, std::string_view raw);

@@ -12,8 +12,11 @@ namespace {
 
 class TypedDecoder final : public ObjectDecoder {
  public:
-  TypedDecoder(RecordReader reader, const PipelineOptions& options, const TableRules& rules, absl::TimeZone zone)
-      : reader_(std::move(reader)), writer_(options, rules, zone), reshaper_(NewReshaper(options, writer_)) {}
+  TypedDecoder(RecordReader reader, const PipelineOptions& options, const TableRules& rules,
+               absl::TimeZone zone)
+      : reader_(std::move(reader)),
+        writer_(options, rules, zone),
+        reshaper_(NewReshaper(options, writer_)) {}
 
   absl::StatusOr<DecodeCounts> Decode(
       StoredBytes& bytes, std::span<const std::pair<std::string, std::string>> key_fields,
@@ -41,7 +44,8 @@ absl::StatusOr<std::unique_ptr<ObjectDecoder>> ObjectDecoder::Create(
         fmt::format("source.timezone \"{}\" is unknown", options.source.timezone));
   }
   const TableRules none;
-  return std::make_unique<TypedDecoder>(std::move(reader), options, rules != nullptr ? *rules : none, zone);
+  return std::make_unique<TypedDecoder>(std::move(reader), options,
+                                        rules != nullptr ? *rules : none, zone);
 }
 
 }  // namespace partingest

@@ -11,11 +11,11 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "model/field_kinds.h"
+#include "model/table_rules.h"
 #include "partingest/batch.h"
 #include "partingest/decoder.h"
 #include "partingest/options.h"
-#include "model/field_kinds.h"
-#include "model/table_rules.h"
 
 namespace partingest {
 
@@ -62,7 +62,8 @@ class ObjectDecoder {
   // `options` are resolved. The arguments outlive the decoder. Cheap: buffers grow on use.
   // kInvalidArgument if `records.format` names a format that is not there.
   static absl::StatusOr<std::unique_ptr<ObjectDecoder>> Create(const PipelineOptions& options,
-                                                               std::span<const Format> formats, const TableRules* rules = nullptr);
+                                                               std::span<const Format> formats,
+                                                               const TableRules* rules = nullptr);
 
   virtual ~ObjectDecoder() = default;
 

@@ -19,7 +19,8 @@ class Transformer final : public RecordWriter {
 
   absl::Status AddJson(std::string_view record) override {
     // The writer says what is wrong with it.
-    if (record.size() > options_.limits.record_size || !record.starts_with('{') || !json_.IsValid(record)) {
+    if (record.size() > options_.limits.record_size || !record.starts_with('{') ||
+        !json_.IsValid(record)) {
       return writer_.AddJson(record);
     }
     std::vector<std::string> emitted;
@@ -29,10 +30,11 @@ class Transformer final : public RecordWriter {
           record, [&](std::string_view text) { emitted.emplace_back(TrimSpace(text)); });
     }));
     if (!applied.ok()) {
-      return writer_.Reject(HidesValues(options_.records)
-                                ? "the transform refused it: " + absl::StatusCodeToString(applied.code())
-                                : "the transform refused it: " + std::string(internal::Message(applied)),
-                            record);
+      return writer_.Reject(
+          HidesValues(options_.records)
+              ? "the transform refused it: " + absl::StatusCodeToString(applied.code())
+              : "the transform refused it: " + std::string(internal::Message(applied)),
+          record);
     }
     if (emitted.empty()) writer_.CountFiltered();
     for (const std::string& text : emitted) PARTINGEST_RETURN_IF_ERROR(writer_.AddJson(text));

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/fingerprint.h"
-#include "model/shaping.h"
 #include "base/text.h"
+#include "model/shaping.h"
 
 namespace partingest {
 namespace {
@@ -65,14 +65,18 @@ Fingerprint FramingOf(const PipelineOptions& options) {
   // The id and the time can come from these.
   for (const Column& column : records.columns) {
     if (column.hash == Column::kPlain && column.from_document.empty()) continue;
-    print.Add(column.name).Add(column.from).Add(column.from_document).Add(std::to_string(column.hash));
+    print.Add(column.name)
+        .Add(column.from)
+        .Add(column.from_document)
+        .Add(std::to_string(column.hash));
   }
   return print;
 }
 
 // It adds nothing for settings that are not used, whose fingerprints ledgers hold.
 void AddShaping(Fingerprint& print, const RecordOptions& records) {
-  for (const auto& [name, conditions] : {std::pair{"keep_if", &records.keep_if}, {"drop_if", &records.drop_if}}) {
+  for (const auto& [name, conditions] :
+       {std::pair{"keep_if", &records.keep_if}, {"drop_if", &records.drop_if}}) {
     for (const Condition& condition : *conditions) {
       print.Add(name);
       for (const auto& [field, values] : condition) {
@@ -159,7 +163,9 @@ SpecPtr PipelineSpec::Under(TableRules table_rules) const {
   const std::vector<std::string> hidden = HiddenPaths(options.records);
   for (const Column& column : spec->rules.evolved) {
     const auto declares = [&](const Column& own) { return EqualsFolded(own.name, column.name); };
-    const auto hides = [&](const std::string& path) { return FoldName(path) == FoldName(column.from); };
+    const auto hides = [&](const std::string& path) {
+      return FoldName(path) == FoldName(column.from);
+    };
     if (std::ranges::none_of(columns, declares) && std::ranges::none_of(hidden, hides)) {
       columns.push_back(column);
     }

@@ -7,10 +7,10 @@
 
 #include "model/layout/key_filter.h"
 #include "model/layout/ranges.h"
+#include "model/table_rules.h"
 #include "partingest/host.h"
 #include "partingest/layout.h"
 #include "partingest/options.h"
-#include "model/table_rules.h"
 
 namespace partingest {
 

@@ -16,9 +16,9 @@
 #include "base/status.h"
 #include "fmt/format.h"
 #include "model/layout/ranges.h"
+#include "model/shaping.h"
 #include "partingest/layout.h"
 #include "partingest/options.h"
-#include "model/shaping.h"
 
 namespace partingest {
 namespace {
@@ -211,7 +211,12 @@ absl::Status ResolveColumn(const std::string& setting, Column& column) {
       internal::Annotate(ParseColumnType(ToString(column.type)).status(), setting + ".type"));
   const int origins = int{!column.from.empty()} + int{!column.from_key.empty()} +
                       int{!column.from_document.empty()};
-  if (origins > 1) return BadSetting(setting, "has two of from, from_key and from_document; keep one");
+  if (origins > 1) {
+    return BadSetting(
+        setting,
+        fmt::format("has both {} and {}; keep one", column.from.empty() ? "from_key" : "from",
+                    column.from_document.empty() ? "from_key" : "from_document"));
+  }
   if (!column.format.empty() && column.type.kind != ColumnType::kTimestamp &&
       column.type.kind != ColumnType::kDate) {
     return BadSetting(setting + ".format", "is only for timestamp and date columns");

@@ -16,7 +16,8 @@ absl::Status BadShaping(std::string_view setting, std::string_view problem) {
 
 absl::Status CheckConditions(std::string_view setting, const std::vector<Condition>& conditions) {
   for (const Condition& condition : conditions) {
-    if (condition.empty()) return BadShaping(setting, "names no field, so every record would meet it");
+    if (condition.empty())
+      return BadShaping(setting, "names no field, so every record would meet it");
     for (const auto& [field, values] : condition) {
       if (field.empty()) return BadShaping(setting, "holds an empty name");
       if (values.empty()) return BadShaping(setting, fmt::format(R"(gives "{}" no value)", field));
@@ -28,8 +29,8 @@ absl::Status CheckConditions(std::string_view setting, const std::vector<Conditi
 // A header matches whatever its case and spacing, so two spellings can be one field.
 bool NamesHidden(const std::vector<std::string>& hidden, const std::string& path) {
   return !path.empty() && std::ranges::any_of(hidden, [&](const std::string& one) {
-    return one == path || (path.find('.') == std::string::npos && one.find('.') == std::string::npos &&
-                           FoldName(one) == FoldName(path));
+    return one == path || (path.find('.') == std::string::npos &&
+                           one.find('.') == std::string::npos && FoldName(one) == FoldName(path));
   });
 }
 
@@ -43,13 +44,15 @@ absl::Status CheckShapedColumn(const std::string& setting, const Column& column,
         !NamesHidden(HiddenPaths(records, /*of_document=*/true), column.from_document)) {
       return absl::OkStatus();
     }
-    return BadShaping(setting, "reads a field that is omitted or hashed; remove the column, or hash it");
+    return BadShaping(setting,
+                      "reads a field that is omitted or hashed; remove the column, or hash it");
   }
   if (column.type.kind != ColumnType::kString) {
     return BadShaping(setting + ".hash", "is only for string columns");
   }
   if (!column.from_key.empty()) {
-    return BadShaping(setting + ".hash", "cannot hide a part of the key, which every row has in _key");
+    return BadShaping(setting + ".hash",
+                      "cannot hide a part of the key, which every row has in _key");
   }
   if (column.hash == Column::kHmacSha256 && records.hash_key.empty()) {
     return BadShaping(setting + ".hash", R"(needs records.hash_key, such as "${HASH_KEY}")");
@@ -64,8 +67,9 @@ absl::Status CheckIdAndTime(const RecordOptions& records) {
       return column.hash != Column::kPlain && (column.from == part || column.name == part);
     });
     if (hashed || !NamesHidden(hidden, part)) continue;
-    return BadShaping("records.id",
-                      fmt::format(R"("{}" is hidden, and _id would hold it; name a hashed column)", part));
+    return BadShaping(
+        "records.id",
+        fmt::format(R"("{}" is hidden, and _id would hold it; name a hashed column)", part));
   }
   if (!NamesHidden(hidden, records.time)) return absl::OkStatus();
   return BadShaping("records.time", "is hidden, and _time would hold it");
@@ -107,7 +111,8 @@ absl::Status ResolveShaping(PipelineOptions& options) {
   const RecordOptions& records = options.records;
   PARTINGEST_RETURN_IF_ERROR(CheckConditions("records.keep_if", records.keep_if));
   PARTINGEST_RETURN_IF_ERROR(CheckConditions("records.drop_if", records.drop_if));
-  if (std::ranges::count(records.omit, "") > 0) return BadShaping("records.omit", "holds an empty name");
+  if (std::ranges::count(records.omit, "") > 0)
+    return BadShaping("records.omit", "holds an empty name");
   constexpr size_t kShortestKey = 16;
   if (!records.hash_key.empty() && records.hash_key.size() < kShortestKey) {
     return BadShaping("records.hash_key", "must have at least 16 characters, or it can be guessed");

@@ -86,7 +86,8 @@ absl::Status Sink::Read(const TableSpec& /*table*/, const RowQuery& /*query*/,
   return absl::UnimplementedError("this sink cannot read its rows back");
 }
 
-absl::Status Sink::AddNote(const TableSpec& /*table*/, int64_t /*number*/, std::string_view /*note*/) {
+absl::Status Sink::AddNote(const TableSpec& /*table*/, int64_t /*number*/,
+                           std::string_view /*note*/) {
   return absl::UnimplementedError("this sink keeps no notes");
 }
 

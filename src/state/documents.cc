@@ -18,7 +18,8 @@ struct AnyBytes {
 };
 
 template <typename Item>
-concept Described = std::same_as<Item, ManifestMismatch> || std::same_as<Item, SweptStretch> || std::same_as<Item, SeenField>;
+concept Described = std::same_as<Item, ManifestMismatch> || std::same_as<Item, SweptStretch> ||
+                    std::same_as<Item, SeenField>;
 
 // Each document's stored names. `field(name, member)` reads or writes one.
 

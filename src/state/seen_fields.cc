@@ -7,7 +7,8 @@ namespace {
 
 constexpr size_t kMostSeenFields = 1000;
 
-bool MergeFirstDays(const std::map<std::string, int32_t>& other, std::map<std::string, int32_t>& days) {
+bool MergeFirstDays(const std::map<std::string, int32_t>& other,
+                    std::map<std::string, int32_t>& days) {
   const size_t before = days.size();
   for (const auto& [name, day] : other) {
     int32_t& first = days.try_emplace(name, day).first->second;

@@ -33,22 +33,31 @@ std::string LowerName(std::string_view column) {
 
 }  // namespace
 
-std::string KeyNoteText(std::string_view key_check) { return NoteHead("key", {{"check", key_check}}); }
+std::string KeyNoteText(std::string_view key_check) {
+  return NoteHead("key", {{"check", key_check}});
+}
 
-std::string EraseNoteText(std::string_view source, const Column& column, std::span<const ErasedHash> hashes) {
-  return NoteHead("erase", {{"source", AsNoteText(source)}, {"column", LowerName(column.name)}, {"hash", column.hash}})
+std::string EraseNoteText(std::string_view source, const Column& column,
+                          std::span<const ErasedHash> hashes) {
+  return NoteHead("erase", {{"source", AsNoteText(source)},
+                            {"column", LowerName(column.name)},
+                            {"hash", column.hash}})
       .append(reinterpret_cast<const char*>(hashes.data()), hashes.size_bytes());
 }
 
-std::string ErasedNoteText(std::string_view column, const PartitionsBySource& partitions, bool anywhere) {
+std::string ErasedNoteText(std::string_view column, const PartitionsBySource& partitions,
+                           bool anywhere) {
   nlohmann::json by_source = nlohmann::json::object();
   for (const auto& [source, labels] : partitions) {
-    for (const std::string& label : labels) by_source[AsNoteText(source)].push_back(AsNoteText(label));
+    for (const std::string& label : labels)
+      by_source[AsNoteText(source)].push_back(AsNoteText(label));
   }
-  return NoteHead("erased", {{"column", LowerName(column)}, {"partitions", by_source}, {"anywhere", anywhere}});
+  return NoteHead(
+      "erased", {{"column", LowerName(column)}, {"partitions", by_source}, {"anywhere", anywhere}});
 }
 
-std::string RetractNoteText(std::string_view source, std::string_view key, const Retraction& retraction) {
+std::string RetractNoteText(std::string_view source, std::string_view key,
+                            const Retraction& retraction) {
   return NoteHead("retract", {{"source", AsNoteText(source)},
                               {"key", AsNoteText(key)},
                               {"version", AsNoteText(retraction.version)},
@@ -78,12 +87,15 @@ absl::Status RulesReader::Add(std::string_view note) try {
     std::vector<ErasedHash>& hashes = added_[column];
     const size_t count = (std::max(note.size(), end + 1) - end - 1) / sizeof(ErasedHash);
     hashes.resize(hashes.size() + count);
-    if (count > 0) std::memcpy(&hashes[hashes.size() - count], &note[end + 1], count * sizeof(ErasedHash));
+    if (count > 0)
+      std::memcpy(&hashes[hashes.size() - count], &note[end + 1], count * sizeof(ErasedHash));
     rules_.erasing.push_back(column);
   } else if (kind == "erased") {
     std::erase(rules_.erasing, FromNoteText(head.at("column")));
-    ErasedRows& rows = rules_.erasures.emplace_back(ErasedRows{.note = rules_.notes, .anywhere = head.at("anywhere")});
-    for (const nlohmann::json& label : head.at("partitions").value(AsNoteText(source_), nlohmann::json::array())) {
+    ErasedRows& rows = rules_.erasures.emplace_back(
+        ErasedRows{.note = rules_.notes, .anywhere = head.at("anywhere")});
+    for (const nlohmann::json& label :
+         head.at("partitions").value(AsNoteText(source_), nlohmann::json::array())) {
       rows.partitions.push_back(FromNoteText(label));
     }
   } else if (kind == "retract") {
@@ -91,12 +103,15 @@ absl::Status RulesReader::Add(std::string_view note) try {
     if (own) rules_.retracted.emplace(FromNoteText(head.at("key")), retraction);
   } else if (kind == "columns") {
     for (const nlohmann::json& column : own ? head.at("columns") : nlohmann::json::array()) {
-      PARTINGEST_ASSIGN_OR_RETURN(const ColumnType type, ParseColumnType(column.at("type").get<std::string>()));
-      rules_.evolved.push_back({.name = column.at("name"), .type = type, .from = column.at("from")});
+      PARTINGEST_ASSIGN_OR_RETURN(const ColumnType type,
+                                  ParseColumnType(column.at("type").get<std::string>()));
+      rules_.evolved.push_back(
+          {.name = column.at("name"), .type = type, .from = column.at("from")});
     }
   } else {
     return absl::FailedPreconditionError(
-        "the table has a note in a format that is newer than this release reads: upgrade partingest");
+        "the table has a note in a format that is newer than this release reads: upgrade "
+        "partingest");
   }
   ++rules_.notes;
   return absl::OkStatus();

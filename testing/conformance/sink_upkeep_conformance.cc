@@ -35,7 +35,8 @@ TEST_P(SinkUpkeepConformance, NotesKeepTheirBytesAndOrder) {
   const TableSpec table = sink.Create(SinkProbe::Spec(Mode::kMerge));
   Texts notes = {std::string("\0\xFF\n'", 4), std::string(size_t{3} << 20, 'x')};
   for (int i = 0; i < 7; ++i) notes.push_back(std::to_string(i));
-  for (size_t i = 0; i < notes.size(); ++i) ASSERT_OK(sink->AddNote(table, static_cast<int64_t>(i), notes[i]));
+  for (size_t i = 0; i < notes.size(); ++i)
+    ASSERT_OK(sink->AddNote(table, static_cast<int64_t>(i), notes[i]));
   EXPECT_ERROR(sink->AddNote(table, 8, "taken"), kAborted);
   EXPECT_ERROR(sink->AddNote(table, 10, "too far"), kAborted);
   sink.Reconnect();
@@ -89,17 +90,22 @@ TEST_P(SinkUpkeepConformance, RemovingRowsLeavesOtherRowsColumnsAndMarks) {
     const SinkProbe sink(GetParam());
     const TableSpec table = sink.Create(SinkProbe::Spec(mode));
     ASSERT_OK(sink.Commit(table, 1, {{"a", "goes"}, {"b", "stays", "k", 2}}));
-    ASSERT_OK(sink.Commit(table, 1, {{"c", "elsewhere"}}, "e"));
+    ASSERT_OK(sink.Commit(table, 1, {{"c", "elsewhere", "k2"}}, "e"));
     ASSERT_OK(sink.Commit(table, 1, {{"d", "theirs"}}, "d", "other"));
     std::vector<StoredRow> rest = sink.Rows(table);
     rest.erase(rest.begin());
     TableSpec narrow = table;
     narrow.columns.clear();
-    EXPECT_EQ(Checked(sink->RemoveRows(narrow, {"s", "d", "d"}, [](const Row& row) { return row.number == 1; })), 1);
+    EXPECT_EQ(Checked(sink->RemoveRows(narrow, {"s", "d", "d"},
+                                       [](const Row& row) { return row.number == 1; })),
+              1);
     EXPECT_OK(sink->PurgeRemoved(table));
     EXPECT_EQ(sink.Rows(table), rest);
     EXPECT_EQ(sink.Mark(table), 2);
-    EXPECT_EQ(Checked(sink->RemoveRows(table, {}, [](const Row& row) { return ToString(row.values[0], {}) != "stays"; })), 2);
+    EXPECT_EQ(
+        Checked(sink->RemoveRows(
+            table, {}, [](const Row& row) { return ToString(row.values[0], {}) != "stays"; })),
+        2);
     EXPECT_EQ(sink.Values(table), Texts{"stays"});
   }
 }
@@ -117,7 +123,10 @@ TEST_P(SinkUpkeepConformance, AColumnWidensWithItsValues) {
            {int64, INT64_MIN, {ColumnType::kString}, "-9223372036854775808"},
            {int64, INT64_MAX, {ColumnType::kDecimal, 21, 2}, "9223372036854775807.00"},
            {{ColumnType::kDecimal, 4, 2}, "-0.50", {ColumnType::kDecimal, 30, 4}, "-0.5000"},
-           {{ColumnType::kDate}, int64_t{1}, {ColumnType::kTimestamp}, int64_t{23} * 3'600'000'000}}) {
+           {{ColumnType::kDate},
+            int64_t{1},
+            {ColumnType::kTimestamp},
+            int64_t{23} * 3'600'000'000}}) {
     SCOPED_TRACE(ToString(one.to));
     SinkProbe sink(GetParam());
     const TableSpec narrow = sink.Create(WithType(SinkProbe::Spec(Mode::kMerge), one.from));
@@ -126,10 +135,12 @@ TEST_P(SinkUpkeepConformance, AColumnWidensWithItsValues) {
     wanted[0].values["v"] = one.after;
     const TableSpec wide = WithType(narrow, one.to);
     const std::string identity = Checked(sink->Open(narrow, /*create=*/false));
-    const std::vector<Column> had = Checked(sink.storage().connect()->WidenColumns(wide, {.timezone = "Europe/Berlin"}));
+    const std::vector<Column> had =
+        Checked(sink.storage().connect()->WidenColumns(wide, {.timezone = "Europe/Berlin"}));
     ASSERT_EQ(had.size(), 1U);
     EXPECT_EQ(had[0].type, one.from);
-    EXPECT_FALSE(sink.Commit(narrow, 2, {{"c", one.before}}).ok()) << "a worker with the old type must be stopped";
+    EXPECT_FALSE(sink.Commit(narrow, 2, {{"c", one.before}}).ok())
+        << "a worker with the old type must be stopped";
     EXPECT_EQ(Checked(sink->Open(wide, /*create=*/false)), identity);
     EXPECT_EQ(sink.Rows(wide), wanted);
     EXPECT_EQ(Checked(sink->WidenColumns(wide, {})).size(), 0U);
@@ -139,10 +150,12 @@ TEST_P(SinkUpkeepConformance, AColumnWidensWithItsValues) {
 
 TEST_P(SinkUpkeepConformance, AWideningThatLosesADigitChangesNothing) {
   const SinkProbe sink(GetParam());
-  const TableSpec table = sink.Create(WithType(SinkProbe::Spec(Mode::kAppend), {ColumnType::kInt64}));
+  const TableSpec table =
+      sink.Create(WithType(SinkProbe::Spec(Mode::kAppend), {ColumnType::kInt64}));
   ASSERT_OK(sink.Commit(table, 1, {{"a", int64_t{1}}, {"b", (int64_t{1} << 53) + 1, "k", 2}}));
   const std::vector<StoredRow> before = sink.Rows(table);
-  for (const ColumnType& type : std::vector<ColumnType>{{ColumnType::kDouble}, {ColumnType::kDecimal, 10, 2}, {ColumnType::kBool}}) {
+  for (const ColumnType& type : std::vector<ColumnType>{
+           {ColumnType::kDouble}, {ColumnType::kDecimal, 10, 2}, {ColumnType::kBool}}) {
     EXPECT_ERROR(sink->WidenColumns(WithType(table, type), {}), kFailedPrecondition);
     EXPECT_EQ(sink.Rows(table), before);
   }

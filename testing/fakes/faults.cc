@@ -155,12 +155,14 @@ class HookedSink final : public Hooked<Sink> {
   }
   absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query,
                                      absl::FunctionRef<bool(const Row&)> selects) override {
-    return Around("Sink::RemoveRows", "", [&] { return inner().RemoveRows(table, query, selects); });
+    return Around("Sink::RemoveRows", "",
+                  [&] { return inner().RemoveRows(table, query, selects); });
   }
   absl::Status PurgeRemoved(const TableSpec& table) override {
     return Around("Sink::PurgeRemoved", "", [&] { return inner().PurgeRemoved(table); });
   }
-  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table, const Widening& how) override {
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table,
+                                                   const Widening& how) override {
     return Around("Sink::WidenColumns", "", [&] { return inner().WidenColumns(table, how); });
   }
 };

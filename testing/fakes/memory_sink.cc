@@ -249,7 +249,8 @@ absl::Status MemorySink::ReadNotes(const TableSpec& table, int64_t first,
                                    absl::FunctionRef<absl::Status(std::string_view)> visit) {
   const std::scoped_lock lock(database_->mutex);
   PARTINGEST_ASSIGN_OR_RETURN(const MemoryTable* const stored, database_->Find(table.name));
-  for (int64_t i = first; i < std::ssize(stored->notes); ++i) PARTINGEST_RETURN_IF_ERROR(visit(stored->notes[i]));
+  for (int64_t i = first; i < std::ssize(stored->notes); ++i)
+    PARTINGEST_RETURN_IF_ERROR(visit(stored->notes[i]));
   return absl::OkStatus();
 }
 
@@ -263,7 +264,8 @@ absl::StatusOr<int64_t> MemorySink::RemoveRows(const TableSpec& table, const Row
   });
 }
 
-absl::StatusOr<std::vector<Column>> MemorySink::WidenColumns(const TableSpec& table, const Widening& how) {
+absl::StatusOr<std::vector<Column>> MemorySink::WidenColumns(const TableSpec& table,
+                                                             const Widening& how) {
   const std::scoped_lock lock(database_->mutex);
   PARTINGEST_ASSIGN_OR_RETURN(MemoryTable* const stored, database_->Find(table.name));
   MemoryTable wider = *stored;
@@ -276,7 +278,8 @@ absl::StatusOr<std::vector<Column>> MemorySink::WidenColumns(const TableSpec& ta
     PARTINGEST_RETURN_IF_ERROR(CheckWidening(table, i, type->second));
     ValueWidener widener(column, type->second, how);
     for (StoredRow& row : wider.rows) {
-      PARTINGEST_ASSIGN_OR_RETURN(const Value value, widener.Widen(BorrowRow(table, row, values).values[i]));
+      PARTINGEST_ASSIGN_OR_RETURN(const Value value,
+                                  widener.Widen(BorrowRow(table, row, values).values[i]));
       row.values[column.name] = std::visit(OwnValue(), value);
     }
     before.push_back({column.name, std::exchange(type->second, column.type)});

@@ -72,7 +72,7 @@ class ReportPageTest(CommandTest):
         self.assertIn(("http-equiv", "Content-Security-Policy"), page.attributes)
         self.assertEqual(
             [value for name, value in page.attributes if name == "id"],
-            ["calendar", "volume", "lateness", "cost", "failures", "errors"],
+            ["calendar", "volume", "lateness", "cost", "failures", "drift", "errors"],
         )
         self.assertEqual(page.tags.count("svg"), 4)
 

@@ -54,7 +54,9 @@ class SeveralPipelinesTest(CommandTest):
         self.put(key(1), events("a", "b", user=user, opens={"jo@example.com": 1}))
         out, err = self.call("init", "exports", "--json")
         types = {column["name"]: column["type"] for column in json.loads(out)["records"]["columns"]}
-        self.assertLessEqual({"user_age": "int64", "user_home_street": "string"}.items(), types.items())
+        self.assertLessEqual(
+            {"user_age": "int64", "user_home_street": "string"}.items(), types.items()
+        )
         self.assertEqual(types["opens"], "json")
         self.assertIn('"opens", "user.contact", "user.home.street"', err)
         self.assertNotIn("example.com", out + err)

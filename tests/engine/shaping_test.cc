@@ -26,7 +26,8 @@ class Shaping : public Site {
 class SplitLetters final : public Transform {
  public:
   std::string Version() const override { return "1"; }
-  absl::Status Apply(std::string_view record, absl::FunctionRef<void(std::string_view)> emit) const override {
+  absl::Status Apply(std::string_view record,
+                     absl::FunctionRef<void(std::string_view)> emit) const override {
     const std::vector<std::string> parts = absl::StrSplit(std::string(record), '"');
     for (const char letter : parts.at(3)) {
       if (letter == '!') return absl::InvalidArgumentError("no shouting");
@@ -53,9 +54,11 @@ TEST_F(Shaping, AnErasureBindsACommitThatIsOnItsWay) {
   options.records.max_rejected = 0;
   store->Put(Key(3, "a.json"), Events({"a"}, "private") + Events({"b"}));
   Once("Sink::Commit", testing::Call::kBefore, "", [&] {
-    const Pipeline other = Pipeline::Create(options, store, ledger->Connect(), sink, {.clock = clock}).value();
+    const Pipeline other =
+        Pipeline::Create(options, store, ledger->Connect(), sink, {.clock = clock}).value();
     // It cannot finish while the first worker has the partition.
-    Erase(other, "status", std::vector<std::string>{"private"}, {.wait = absl::ZeroDuration()}).IgnoreError();
+    Erase(other, "status", std::vector<std::string>{"private"}, {.wait = absl::ZeroDuration()})
+        .IgnoreError();
     return absl::OkStatus();
   });
   EXPECT_EQ(Load().records_erased, 1);
@@ -92,7 +95,7 @@ TEST_F(Shaping, EvolveStopsAtItsCap) {
 }
 
 TEST_F(Shaping, OnlyTheNewestFileOfEachAccountCounts) {
-  options.source.layout = "{account}/dt={YYYY}-{MM}-{DD}/";
+  options.source.layout = "{*}/dt={YYYY}-{MM}-{DD}/";
   options.source.latest = Latest::kFile;
   options.sink.mode = Mode::kReplace;
   const absl::Time now = clock->Now();
@@ -107,20 +110,24 @@ TEST_F(Shaping, OnlyTheNewestFileOfEachAccountCounts) {
 TEST_F(Shaping, DriftGoesByTheDatesOfPartitionsNotByTheOrderOfLoading) {
   options.records.omit = {"user.secret"};
   const std::string old = R"({"id":"a","status":"s","user":{"plan":"free","age":1},"legacy":1})";
-  store->Put(Key(4, "a.json"), R"({"id":"a","status":"s","user":{"plan":"free","age":"1","tier":2,"secret":{"x":1}}})");
+  store->Put(
+      Key(4, "a.json"),
+      R"({"id":"a","status":"s","user":{"plan":"free","age":"1","tier":2,"secret":{"x":1}}})");
   Load();
   EXPECT_THAT(Drifted(), IsEmpty());
   store->Put(Key(1, "a.json"), old);
   store->Put(Key(2, "a.json"), old + R"({"id":"b","status":"s","rare":true})");
   store->Put(Key(3, "a.json"), old);
   Load({"2026-08-01", "2026-08-03"});
-  EXPECT_THAT(Drifted(), ElementsAre("legacy gone 2026-08-03", "rare new 2026-08-02", "user.age retyped 2026-08-04", "user.tier new 2026-08-04"));
+  EXPECT_THAT(Drifted(), ElementsAre("legacy gone 2026-08-03", "rare new 2026-08-02",
+                                     "user.age retyped 2026-08-04", "user.tier new 2026-08-04"));
   EXPECT_THAT(ToPrometheusText(ReadMetrics(options, *ledger, clock->Now()).value()),
               HasSubstr(R"(partingest_fields_drifted{change="new",pipeline="events"} 2)"));
   EXPECT_THAT(RenderReportPage(options, *ledger, clock->Now()).value(), HasSubstr("user.tier"));
 
   const std::vector<Column> columns = ReadDrift(options, *ledger).value().columns;
-  EXPECT_THAT(columns, ElementsAre(Column{"rare", {ColumnType::kBool}, "rare"}, Column{"user_tier", {ColumnType::kInt64}, "user.tier"}));
+  EXPECT_THAT(columns, ElementsAre(Column{"rare", {ColumnType::kBool}, "rare"},
+                                   Column{"user_tier", {ColumnType::kInt64}, "user.tier"}));
   options.records.columns.insert(options.records.columns.end(), columns.begin(), columns.end());
   EXPECT_EQ(Drifted().size(), 2U);
 }

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "conformance/test_macros.h"
 #include "fmt/format.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "partingest/layout.h"
-#include "absl/strings/str_replace.h"
 
 namespace partingest::simulation {
 namespace {
@@ -25,7 +25,8 @@ struct Setup {
 class PrefixIds final : public Transform {
  public:
   std::string Version() const override { return "1"; }
-  absl::Status Apply(std::string_view record, absl::FunctionRef<void(std::string_view)> emit) const override {
+  absl::Status Apply(std::string_view record,
+                     absl::FunctionRef<void(std::string_view)> emit) const override {
     emit(absl::StrReplaceAll(std::string(record), {{R"("id":")", R"("id":"new-)"}}));
     return absl::OkStatus();
   }
@@ -43,8 +44,10 @@ struct SettingChange {
 std::vector<SettingChange> ChangesOf(Setup& setup) {
   auto& [name, source, records, sink, ledger, limits] = setup.options;
   auto& [url, options, layout, timezone, partitioned_by, start, end, lateness, retention, sweep,
-         marker, manifest, include, exclude, min_objects, sweep_every, layout_policy, latest] = source;
-  auto& [format, path, csv, id, time, time_format, order_by, columns, max_rejected, keep_if, drop_if, omit, rest, hash_key, on_mismatch, evolve, transform] = records;
+         marker, manifest, include, exclude, min_objects, sweep_every, layout_policy, latest] =
+      source;
+  auto& [format, path, csv, id, time, time_format, order_by, columns, max_rejected, keep_if,
+         drop_if, omit, rest, hash_key, on_mismatch, evolve, transform] = records;
   auto& [delimiter, header, names, skip_lines, null, quoting, encoding, decimal_comma] = csv;
   auto& [sink_url, table, mode, sink_options] = sink;
   const auto set = [](auto& member, std::remove_reference_t<decltype(member)> value) {
@@ -233,8 +236,11 @@ void ExpectSafe(Trial& trial, const SettingChange& change,
   }
   const auto after = trial.Rows(trial.setup.options);
   for (const auto& [payload, row] : before) {
-    // `replace` rebuilds a partition from what the settings now admit.
-    const bool may_go = first.sink.mode == Mode::kReplace && !wanted.contains(payload);
+    // `replace` rebuilds a partition from what the settings now admit, and `append` a key's rows.
+    const bool filters = !trial.setup.options.records.drop_if.empty();
+    const bool may_go =
+        (first.sink.mode == Mode::kReplace || (first.sink.mode == Mode::kAppend && filters)) &&
+        !wanted.contains(payload);
     EXPECT_THAT(after.count(payload), ::testing::AnyOf(1, may_go ? 0 : 1)) << payload;
   }
   for (const auto& row : wanted) EXPECT_THAT(after, ::testing::Contains(row));

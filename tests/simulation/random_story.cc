@@ -15,7 +15,9 @@ class RandomStory {
   RandomStory(uint64_t seed, Shape shape, Storage storage, Marks marks)
       : random_(seed),
         world_(shape, std::move(storage), marks, static_cast<Closing>(Below(4)), seed % 3 != 0),
-        fenced_(marks != Marks::kNone), upkeep_(marks == Marks::kKept && seed % 2 == 0), has_id_(shape.has_id) {}
+        fenced_(marks != Marks::kNone),
+        upkeep_(marks == Marks::kKept && seed % 2 == 0),
+        has_id_(shape.has_id) {}
 
   absl::Status Play() {
     PARTINGEST_RETURN_IF_ERROR(DeliverOnTime());
@@ -116,7 +118,8 @@ class RandomStory {
   }
 
   void Erase(const Script& script) {
-    const std::string value = has_id_ ? fmt::format("e{}", Below(8)) : fmt::format("p{:04}", 1 + Below(payloads_ + 1));
+    const std::string value =
+        has_id_ ? fmt::format("e{}", Below(8)) : fmt::format("p{:04}", 1 + Below(payloads_ + 1));
     Note("erase " + value);
     ++depth_;
     Note(world_.Erase(value, script).ToString());

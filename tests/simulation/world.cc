@@ -89,10 +89,12 @@ class World::WorkerSink final : public Sink {
   absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note) override {
     return sink_.AddNote(table, number, note);
   }
-  absl::Status ReadNotes(const TableSpec& table, int64_t first, absl::FunctionRef<absl::Status(std::string_view)> visit) override {
+  absl::Status ReadNotes(const TableSpec& table, int64_t first,
+                         absl::FunctionRef<absl::Status(std::string_view)> visit) override {
     return sink_.ReadNotes(table, first, visit);
   }
-  absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query, absl::FunctionRef<bool(const Row&)> selects) override {
+  absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query,
+                                     absl::FunctionRef<bool(const Row&)> selects) override {
     return sink_.RemoveRows(table, query, selects);
   }
 
@@ -209,7 +211,8 @@ absl::StatusOr<Report> World::Run(const Script& script, const std::vector<std::s
   return keys.empty() ? pipeline.Run(run) : pipeline.Ingest(keys, run);
 }
 
-absl::Status World::OnNewWorker(const Script& script, absl::FunctionRef<absl::Status(const Pipeline&)> call) {
+absl::Status World::OnNewWorker(const Script& script,
+                                absl::FunctionRef<absl::Status(const Pipeline&)> call) {
   Worker worker(*this, script);
   PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, worker.Connect());
   return call(pipeline);
@@ -289,7 +292,8 @@ void World::LandInFlight() {
   for (; !in_flight_.empty(); in_flight_.pop_back()) {
     const testing::StoredChange& late = in_flight_.back();
     // Nobody is waiting for the answer.
-    Land({late.table, late.source, late.partition, late.commit, late.objects, late, late.notes}).IgnoreError();
+    Land({late.table, late.source, late.partition, late.commit, late.objects, late, late.notes})
+        .IgnoreError();
   }
 }
 

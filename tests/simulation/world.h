@@ -1,10 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
-#include <map>
 
 #include "conformance/stored_change.h"
 #include "partingest/pipeline.h"
@@ -90,14 +90,15 @@ class World {
   // A new worker watches: it makes a routine run, then takes events until the queue is dry.
   absl::Status Watch(const Script& script = nullptr);
 
-  // A new worker erases an id, or a payload where rows have no id. From the first try on its rows may
-  // be missing, and after one that succeeds they must be.
+  // A new worker erases an id, or a payload where rows have no id. From the first try on its rows
+  // may be missing, and after one that succeeds they must be.
   absl::Status Erase(const std::string& value, const Script& script = nullptr);
 
   // After Finish. `disturb` gets a function that makes one try, to call under any script. Then the
   // key's version must be out and stay out, and all other rows must stay.
-  absl::Status Retract(const std::string& key,
-                       absl::FunctionRef<void(const std::function<absl::Status(const Script&)>&)> disturb);
+  absl::Status Retract(
+      const std::string& key,
+      absl::FunctionRef<void(const std::function<absl::Status(const Script&)>&)> disturb);
 
   void ExpireLeases();
 
@@ -140,8 +141,10 @@ class World {
   class WorkerSink;
   class Worker;
 
-  absl::Status OnNewWorker(const Script& script, absl::FunctionRef<absl::Status(const Pipeline&)> call);
-  absl::Status SetErasedAside(std::vector<std::string>& rows, std::vector<std::string>& expected) const;
+  absl::Status OnNewWorker(const Script& script,
+                           absl::FunctionRef<absl::Status(const Pipeline&)> call);
+  absl::Status SetErasedAside(std::vector<std::string>& rows,
+                              std::vector<std::string>& expected) const;
   absl::Status Land(const Change& change);
   void Announce(const std::string& key);
   void WriteManifests();

@@ -67,7 +67,8 @@ class MemorySink final : public Sink {
                          absl::FunctionRef<absl::Status(std::string_view)> visit) override;
   absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query,
                                      absl::FunctionRef<bool(const Row&)> selects) override;
-  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table, const Widening& how) override;
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table,
+                                                   const Widening& how) override;
 
  private:
   struct Database;

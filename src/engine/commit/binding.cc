@@ -47,7 +47,8 @@ absl::Status CheckSettings(const BindingNote& bound, const BindingNote& wanted) 
   for (const auto& [name, type] : bound.columns) {
     if (const std::string& now = wanted.columns.at(name); now != type) {
       const TableSpec alone{.columns = {{name, ParseColumnType(now).value_or(ColumnType())}}};
-      const bool widens = CheckWidening(alone, 0, ParseColumnType(type).value_or(ColumnType())).ok();
+      const bool widens =
+          CheckWidening(alone, 0, ParseColumnType(type).value_or(ColumnType())).ok();
       return changed(fmt::format(R"(the type of the column "{}")", name), type, now,
                      widens ? "run `partingest migrate` to widen it in place; or "
                             : R"(give the column a new name and keep its "from"; or )");
@@ -134,15 +135,16 @@ absl::Status CheckSettingsAreBound(const RunContext& context) {
   return CheckSettings(note.document, Wanted(context.spec(), note.document));
 }
 
-// The table goes first. If the ledger then misses the change, runs are refused until this is repeated.
+// The table goes first. If the ledger then misses the change, runs are refused until this is
+// repeated.
 absl::StatusOr<std::vector<Column>> WidenTable(const RunContext& context, const SinkCalls& sink) {
   const PipelineSpec& spec = context.spec();
   PARTINGEST_ASSIGN_OR_RETURN(Note note, context.view().ReadNote<BindingNote>());
   const bool bound = !note.stored.empty();
   note.document.columns.clear();
   if (bound) PARTINGEST_RETURN_IF_ERROR(CheckSettings(note.document, Wanted(spec, note.document)));
-  absl::StatusOr<std::vector<Column>> widened =
-      sink.WidenColumns({.timezone = spec.options.source.timezone, .may_round = context.run().force});
+  absl::StatusOr<std::vector<Column>> widened = sink.WidenColumns(
+      {.timezone = spec.options.source.timezone, .may_round = context.run().force});
   if (!bound && absl::IsNotFound(widened.status())) return std::vector<Column>();
   if (!bound || !widened.ok()) return widened;
   PARTINGEST_RETURN_IF_ERROR(context.view().UpdateNote<BindingNote>(

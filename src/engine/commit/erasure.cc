@@ -28,19 +28,23 @@ absl::StatusOr<Column> ColumnToErase(const PipelineSpec& spec, std::string_view 
     names.emplace_back(column.name);
     if (!EqualsFolded(column.name, name)) continue;
     if (column.type.kind <= ColumnType::kDecimal) return column;
-    return absl::InvalidArgumentError(fmt::format(
-        R"(the column "{}" is a {}, and only text and numbers can be erased by)", name, ToString(column.type)));
+    return absl::InvalidArgumentError(
+        fmt::format(R"(the column "{}" is a {}, and only text and numbers can be erased by)", name,
+                    ToString(column.type)));
   }
   return absl::InvalidArgumentError(
       fmt::format(R"("{}" is not declared in records.columns{})", name, DidYouMean(name, names)));
 }
 
 // Nothing if the text is no value of the type. `scratch` may hold the result's text.
-std::optional<Value> ValueToErase(std::string_view text, const ColumnType& type, std::string& scratch) {
+std::optional<Value> ValueToErase(std::string_view text, const ColumnType& type,
+                                  std::string& scratch) {
   if (type.kind == ColumnType::kInt64) return ParseInt64(text);
   if (type.kind == ColumnType::kDouble) return ParseDouble(text);
-  if (type.kind == ColumnType::kString) return IsStorableText(text) && !text.empty() ? std::optional(text) : std::nullopt;
-  return ParseDecimal(text, type, scratch) ? std::optional<std::string_view>(scratch) : std::nullopt;
+  if (type.kind == ColumnType::kString)
+    return IsStorableText(text) && !text.empty() ? std::optional(text) : std::nullopt;
+  return ParseDecimal(text, type, scratch) ? std::optional<std::string_view>(scratch)
+                                           : std::nullopt;
 }
 
 // In order, so that a note does not tell in which they were given.
@@ -54,11 +58,12 @@ absl::StatusOr<std::vector<ErasedHash>> HashesToErase(const Column& column, cons
     const std::optional<Value> value = ValueToErase(values[i], column.type, scratch);
     if (!value) {
       return absl::InvalidArgumentError(fmt::format(
-          R"(value {} is empty, not UTF-8, or no {} as the column "{}" has; nothing was erased)", i + 1,
-          ToString(column.type), column.name));
+          R"(value {} is empty, not UTF-8, or no {} as the column "{}" has; nothing was erased)",
+          i + 1, ToString(column.type), column.name));
     }
     hashes.push_back(HashToErase(keyed, *value, column.type));
-    if (column.hash != Column::kPlain) hashes.push_back(HashToErase(keyed, as_stored.HexOf(values[i]), {}));
+    if (column.hash != Column::kPlain)
+      hashes.push_back(HashToErase(keyed, as_stored.HexOf(values[i]), {}));
   }
   std::ranges::sort(hashes);
   hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
@@ -78,7 +83,8 @@ absl::StatusOr<bool> Scrub(const RunContext& context, PartitionWriter& writer) {
   bool changed = false;
   PARTINGEST_RETURN_IF_ERROR(view.ForEachObject(label, ObjectQuery::kAll, [&](ObjectRecord record) {
     const bool may_quote = record.reason.find('"') != std::string::npos &&
-                           record.state != ObjectState::kUnreadable && record.settings != context.spec().settings;
+                           record.state != ObjectState::kUnreadable &&
+                           record.settings != context.spec().settings;
     if (!may_quote && !with_text.contains(record.key)) return absl::OkStatus();
     if (may_quote) record.reason = kScrubbedReason;
     changed = true;
@@ -86,7 +92,8 @@ absl::StatusOr<bool> Scrub(const RunContext& context, PartitionWriter& writer) {
   }));
   PARTINGEST_RETURN_IF_ERROR(view.ForEachReject(label, [&](const Reject& reject) {
     if (!with_text.contains(reject.key)) return absl::OkStatus();
-    return writer.AddRevised(Reject{reject.key, reject.version, reject.row, std::string(kScrubbedReason)});
+    return writer.AddRevised(
+        Reject{reject.key, reject.version, reject.row, std::string(kScrubbedReason)});
   }));
   return changed;
 }
@@ -107,19 +114,25 @@ absl::Status CatchUpWithErasures(Session& session, bool waits) {
   }
   bool all = true;
   bool purges = waits;
-  PARTINGEST_RETURN_IF_ERROR(context.view().ForEachPartition({}, [&](const PartitionFacts& facts) -> absl::Status {
-    const PartitionSummary& summary = facts.summary;
-    const bool revised = lost_rows.contains(facts.record.label) || (anywhere && summary.had_rows);
-    const bool may_quote = summary.rejects + summary.failed + summary.dismissed > 0 || facts.record.pending_commit != 0;
-    if (!revised && !may_quote) return absl::OkStatus();
-    const auto writer = waits ? PartitionWriter::Await(session, facts.record.label)
-                              : PartitionWriter::Open(session, facts.record.label);
-    all = all && writer.ok();
-    if (!writer.ok()) return absl::IsAborted(writer.status()) && !waits ? absl::OkStatus() : writer.status();
-    PARTINGEST_ASSIGN_OR_RETURN(const bool scrubbed, may_quote ? Scrub(context, **writer) : false);
-    purges = purges || scrubbed;
-    return revised || scrubbed ? (*writer)->Revise((*writer)->facts().summary) : absl::OkStatus();
-  }));
+  PARTINGEST_RETURN_IF_ERROR(
+      context.view().ForEachPartition({}, [&](const PartitionFacts& facts) -> absl::Status {
+        const PartitionSummary& summary = facts.summary;
+        const bool revised =
+            lost_rows.contains(facts.record.label) || (anywhere && summary.had_rows);
+        const bool may_quote = summary.rejects + summary.failed + summary.dismissed > 0 ||
+                               facts.record.pending_commit != 0;
+        if (!revised && !may_quote) return absl::OkStatus();
+        const auto writer = waits ? PartitionWriter::Await(session, facts.record.label)
+                                  : PartitionWriter::Open(session, facts.record.label);
+        all = all && writer.ok();
+        if (!writer.ok())
+          return absl::IsAborted(writer.status()) && !waits ? absl::OkStatus() : writer.status();
+        PARTINGEST_ASSIGN_OR_RETURN(const bool scrubbed,
+                                    may_quote ? Scrub(context, **writer) : false);
+        purges = purges || scrubbed;
+        return revised || scrubbed ? (*writer)->Revise((*writer)->facts().summary)
+                                   : absl::OkStatus();
+      }));
   if (purges) PARTINGEST_RETURN_IF_ERROR(context.ledger().PurgeReplaced());
   if (!all) return absl::OkStatus();
   return context.view().UpdateNote<RulesNote>(
@@ -159,7 +172,8 @@ absl::StatusOr<EraseResult> EraseValues(Session& session, std::string_view name,
   }
   PARTINGEST_ASSIGN_OR_RETURN(std::vector<ErasedHash> hashes, HashesToErase(column, key, values));
   // Before anything is promised: can this sink keep notes and remove rows?
-  PARTINGEST_RETURN_IF_ERROR(session.sink.ReadNotes(context.ruled_spec()->rules.notes, [](std::string_view) { return absl::OkStatus(); }));
+  PARTINGEST_RETURN_IF_ERROR(session.sink.ReadNotes(
+      context.ruled_spec()->rules.notes, [](std::string_view) { return absl::OkStatus(); }));
   PARTINGEST_RETURN_IF_ERROR(BindRules(context, session.sink, /*uses_key=*/true));
   const std::string lower = absl::AsciiStrToLower(column.name);
   const bool resumes = std::ranges::count(context.ruled_spec()->rules.erasing, lower) > 0;
@@ -172,14 +186,16 @@ absl::StatusOr<EraseResult> EraseValues(Session& session, std::string_view name,
   EraseResult result;
   PARTINGEST_ASSIGN_OR_RETURN(
       result.rows_erased,
-      session.sink.RemoveRows(by_id ? std::vector<Column>() : std::vector{column}, {}, [&](const Row& row) {
-        const Value value = by_id ? row.id.value_or("") : row.values[0];
-        if (std::holds_alternative<std::monostate>(value) || !erased->Holds(HashToErase(keyed, value, column.type))) {
-          return false;
-        }
-        partitions[std::string(row.source)].emplace(row.partition);
-        return true;
-      }));
+      session.sink.RemoveRows(by_id ? std::vector<Column>() : std::vector{column}, {},
+                              [&](const Row& row) {
+                                const Value value = by_id ? row.id.value_or("") : row.values[0];
+                                if (std::holds_alternative<std::monostate>(value) ||
+                                    !erased->Holds(HashToErase(keyed, value, column.type))) {
+                                  return false;
+                                }
+                                partitions[std::string(row.source)].emplace(row.partition);
+                                return true;
+                              }));
   PARTINGEST_RETURN_IF_ERROR(session.sink.PurgeRemoved());
   PARTINGEST_RETURN_IF_ERROR(AddRule(context, session.sink, [&](const PipelineSpec&) {
     return ErasedNoteText(column.name, partitions, resumes);

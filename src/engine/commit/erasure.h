@@ -16,8 +16,8 @@ namespace partingest {
 absl::StatusOr<EraseResult> EraseValues(Session& session, std::string_view column,
                                         std::span<const std::string> values);
 
-// The last step, for a run: gives partitions their new revisions, and takes the text out of rejects.
-// What other workers hold is left to a later run.
+// The last step, for a run: gives partitions their new revisions, and takes the text out of
+// rejects. What other workers hold is left to a later run.
 absl::Status FollowErasures(Session& session);
 
 }  // namespace partingest

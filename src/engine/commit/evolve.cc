@@ -41,17 +41,21 @@ Promotions PromotionsOf(const PipelineSpec& spec, const DecodeCounts& counts) {
   return found;
 }
 
-absl::Status OpenWith(const Session& session, const PipelineSpec& spec, std::span<const Column> columns) {
+absl::Status OpenWith(const Session& session, const PipelineSpec& spec,
+                      std::span<const Column> columns) {
   TableRules rules = spec.rules;
   rules.evolved.insert(rules.evolved.end(), columns.begin(), columns.end());
-  return session.sink.Open(/*create=*/false, session.context.spec().Under(std::move(rules))).status();
+  return session.sink.Open(/*create=*/false, session.context.spec().Under(std::move(rules)))
+      .status();
 }
 
-// Another worker or pipeline may have given the table a column of that name, whose type then stands.
+// Another worker or pipeline may have given the table a column of that name, whose type then
+// stands.
 absl::Status OpenAsItFits(const Session& session, const PipelineSpec& spec, Column& column) {
   absl::Status opened = OpenWith(session, spec, {&column, 1});
-  for (const ColumnType::Kind kind : {ColumnType::kString, ColumnType::kInt64, ColumnType::kDouble, ColumnType::kBool,
-                                      ColumnType::kJson, ColumnType::kTimestamp, ColumnType::kDate}) {
+  for (const ColumnType::Kind kind :
+       {ColumnType::kString, ColumnType::kInt64, ColumnType::kDouble, ColumnType::kBool,
+        ColumnType::kJson, ColumnType::kTimestamp, ColumnType::kDate}) {
     if (!absl::IsFailedPrecondition(opened)) return opened;
     column.type = {kind};
     opened = OpenWith(session, spec, {&column, 1});
@@ -67,24 +71,30 @@ absl::Status Evolve(Session& session, const SpecPtr& spec, const DecodeCounts& c
   const Promotions first = PromotionsOf(*spec, counts);
   if (first.columns.empty()) {
     if (!first.left_out) return absl::OkStatus();
-    context.log().Warn("records.evolve adds no more columns, so new fields stay in _rest. `partingest drift` shows them");
+    context.log().Warn(
+        "records.evolve adds no more columns, so new fields stay in _rest. `partingest drift` "
+        "shows them");
     return absl::OkStatus();
   }
   const std::scoped_lock lock(session.evolving);
   // The table gets its columns first, so that no note names one that it refuses.
-  PARTINGEST_RETURN_IF_ERROR(AddRule(context, session.sink, [&](const PipelineSpec& now) -> absl::StatusOr<std::string> {
-    if (&now != spec.get()) return "";
-    std::vector<Column> columns = first.columns;
-    if (const absl::Status all = OpenWith(session, now, columns); !absl::IsFailedPrecondition(all)) {
-      PARTINGEST_RETURN_IF_ERROR(all);
-    } else {
-      for (Column& column : columns) PARTINGEST_RETURN_IF_ERROR(OpenAsItFits(session, now, column));
-    }
-    for (const Column& column : columns) {
-      context.log().Write(LogEvent::kInfo, "column_added", {{"column", column.name}, {"type", ToString(column.type)}});
-    }
-    return ColumnsNoteText(context.options().name, columns);
-  }));
+  PARTINGEST_RETURN_IF_ERROR(
+      AddRule(context, session.sink, [&](const PipelineSpec& now) -> absl::StatusOr<std::string> {
+        if (&now != spec.get()) return "";
+        std::vector<Column> columns = first.columns;
+        if (const absl::Status all = OpenWith(session, now, columns);
+            !absl::IsFailedPrecondition(all)) {
+          PARTINGEST_RETURN_IF_ERROR(all);
+        } else {
+          for (Column& column : columns)
+            PARTINGEST_RETURN_IF_ERROR(OpenAsItFits(session, now, column));
+        }
+        for (const Column& column : columns) {
+          context.log().Write(LogEvent::kInfo, "column_added",
+                              {{"column", column.name}, {"type", ToString(column.type)}});
+        }
+        return ColumnsNoteText(context.options().name, columns);
+      }));
   return RulesChanged();
 }
 

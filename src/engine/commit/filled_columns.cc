@@ -1,7 +1,7 @@
 #include "engine/commit/filled_columns.h"
 
-#include <string>
 #include <algorithm>
+#include <string>
 
 #include "fmt/format.h"
 
@@ -20,8 +20,10 @@ absl::Status FilledColumns::Report(const RunContext& context) {
   std::map<std::string, std::string>& ever = note.document.columns;
   for (size_t i = 0; i < context.spec().table.columns.size(); ++i) {
     const Column& column = context.spec().table.columns[i];
-    const std::string_view setting = column.from_key.empty() ? (column.from.empty() ? "from_document" : "from") : "from_key";
-    const std::string origin = fmt::format(R"("{}": "{}")", setting, column.from + column.from_key + column.from_document);
+    const std::string_view setting =
+        column.from_key.empty() ? (column.from.empty() ? "from_document" : "from") : "from_key";
+    const std::string origin =
+        fmt::format(R"("{}": "{}")", setting, column.from + column.from_key + column.from_document);
     if (filled_[i]) ever[column.name] = origin;
     if (const auto found = ever.find(column.name); found == ever.end() || found->second != origin) {
       context.log().Warn(fmt::format(

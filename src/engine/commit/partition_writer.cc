@@ -5,8 +5,8 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "engine/commit/binding.h"
-#include "partingest/sink_rules.h"
 #include "engine/commit/rules.h"
+#include "partingest/sink_rules.h"
 
 namespace partingest {
 namespace {
@@ -36,7 +36,8 @@ absl::StatusOr<std::unique_ptr<PartitionWriter>> PartitionWriter::Open(
   return writer;
 }
 
-absl::StatusOr<std::unique_ptr<PartitionWriter>> PartitionWriter::Await(Session& session, const std::string& partition) {
+absl::StatusOr<std::unique_ptr<PartitionWriter>> PartitionWriter::Await(
+    Session& session, const std::string& partition) {
   const RunContext& context = session.context;
   const absl::Time deadline = context.clock().Now() + context.run().wait;
   while (true) {
@@ -234,7 +235,8 @@ absl::Status PartitionWriter::Revise(PartitionSummary summary) {
   update_.state = summary.state();
   update_.summary = Encode(summary);
   PARTINGEST_RETURN_IF_ERROR(Intend());
-  if (session_.marks) PARTINGEST_RETURN_IF_ERROR(session_.sink.Fence(lease_.partition, commit_).status());
+  if (session_.marks)
+    PARTINGEST_RETURN_IF_ERROR(session_.sink.Fence(lease_.partition, commit_).status());
   PARTINGEST_RETURN_IF_ERROR(ledger_.Settle(lease_));
   Clear();
   return Refresh();

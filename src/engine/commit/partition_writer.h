@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
-#include <optional>
 
 #include "engine/commit/session.h"
 
@@ -28,7 +28,8 @@ class PartitionWriter {
   static absl::StatusOr<std::unique_ptr<PartitionWriter>> Open(Session& session,
                                                                const std::string& partition);
   // The same, but waits for the other worker for as long as RunOptions::wait allows.
-  static absl::StatusOr<std::unique_ptr<PartitionWriter>> Await(Session& session, const std::string& partition);
+  static absl::StatusOr<std::unique_ptr<PartitionWriter>> Await(Session& session,
+                                                                const std::string& partition);
   PartitionWriter(const PartitionWriter&) = delete;
   PartitionWriter& operator=(const PartitionWriter&) = delete;
   ~PartitionWriter();
@@ -66,8 +67,8 @@ class PartitionWriter {
   // Writes to the ledger at once. Nothing may have been added.
   absl::Status Record(std::vector<ObjectRecord> objects, const PartitionSummary& summary);
 
-  // For rows that were removed from the table: makes the records and rejects that were added durable
-  // with `summary`, under a new revision and with no commit.
+  // For rows that were removed from the table: makes the records and rejects that were added
+  // durable with `summary`, under a new revision and with no commit.
   absl::Status AddRevised(ObjectRecord record);
   absl::Status AddRevised(Reject reject);
   absl::Status Revise(PartitionSummary summary);

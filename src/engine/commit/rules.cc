@@ -23,9 +23,10 @@ absl::Status CheckRules(const PipelineSpec& spec) {
   bool needs_key = HashesWithKey(records);
   for (const auto& entry : spec.rules.erased) {
     const std::string& name = entry.first;
-    const bool declared = name == "_id" || std::ranges::any_of(records.columns, [&](const Column& column) {
-                            return EqualsFolded(column.name, name);
-                          });
+    const bool declared =
+        name == "_id" || std::ranges::any_of(records.columns, [&](const Column& column) {
+          return EqualsFolded(column.name, name);
+        });
     needs_key = needs_key || declared;
     if (declared || !entry.second.own) continue;
     return absl::FailedPreconditionError(fmt::format(
@@ -81,12 +82,14 @@ absl::Status AddRule(const RunContext& context, const SinkCalls& sink,
     PARTINGEST_ASSIGN_OR_RETURN(const std::string text, text_for(*spec));
     if (text.empty()) break;
     absl::Status status = sink.AddNote(spec->rules.notes, text);
-    if (absl::IsUnimplemented(status)) status = AddNoteToLedger(context.view(), spec->rules.notes, text);
+    if (absl::IsUnimplemented(status))
+      status = AddNoteToLedger(context.view(), spec->rules.notes, text);
     if (!absl::IsAborted(status)) PARTINGEST_RETURN_IF_ERROR(status);
     added = status.ok();
     PARTINGEST_RETURN_IF_ERROR(ReadRules(context, sink));
     if (context.ruled_spec() == spec) {
-      return absl::UnavailableError("the table's notes cannot be added to; was it replaced or reset?");
+      return absl::UnavailableError(
+          "the table's notes cannot be added to; was it replaced or reset?");
     }
   }
   return absl::OkStatus();
@@ -96,11 +99,13 @@ absl::Status BindRules(const RunContext& context, const SinkCalls& sink, bool us
   PARTINGEST_RETURN_IF_ERROR(ReadRules(context, sink));
   const RecordOptions& records = context.options().records;
   if (uses_key || HashesWithKey(records)) {
-    PARTINGEST_RETURN_IF_ERROR(AddRule(context, sink, [&](const PipelineSpec& spec) -> absl::StatusOr<std::string> {
-      if (spec.rules.key_check.empty()) return KeyNoteText(KeyCheck(records));
-      if (spec.rules.key_check == KeyCheck(records)) return "";
-      return absl::FailedPreconditionError("records.hash_key is not the key that the table has");
-    }));
+    PARTINGEST_RETURN_IF_ERROR(
+        AddRule(context, sink, [&](const PipelineSpec& spec) -> absl::StatusOr<std::string> {
+          if (spec.rules.key_check.empty()) return KeyNoteText(KeyCheck(records));
+          if (spec.rules.key_check == KeyCheck(records)) return "";
+          return absl::FailedPreconditionError(
+              "records.hash_key is not the key that the table has");
+        }));
   }
   const SpecPtr spec = context.ruled_spec();
   return spec->rules.evolved_in_use > 0 ? sink.Open(/*create=*/false).status() : absl::OkStatus();
@@ -112,6 +117,8 @@ absl::Status RulesChanged() {
   return status;
 }
 
-bool IsRulesChanged(const absl::Status& status) { return status.GetPayload(kRulesChangedTag).has_value(); }
+bool IsRulesChanged(const absl::Status& status) {
+  return status.GetPayload(kRulesChangedTag).has_value();
+}
 
 }  // namespace partingest

@@ -1,7 +1,7 @@
 #pragma once
 
-// Keeps RunContext::ruled_spec in step with the table's notes. For a sink that keeps none, the ledger
-// does.
+// Keeps RunContext::ruled_spec in step with the table's notes. For a sink that keeps none, the
+// ledger does.
 
 #include <string>
 

@@ -3,12 +3,12 @@
 #include <atomic>
 #include <mutex>
 
+#include "engine/commit/field_tally.h"
 #include "engine/commit/filled_columns.h"
 #include "engine/commit/lease_keeper.h"
 #include "engine/commit/sink_calls.h"
 #include "engine/run/run_context.h"
 #include "source/reading/object_reader.h"
-#include "engine/commit/field_tally.h"
 
 namespace partingest {
 

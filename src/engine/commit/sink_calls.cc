@@ -45,11 +45,14 @@ absl::StatusOr<std::string> SinkCalls::Open(bool create, SpecPtr spec) const {
 }
 
 absl::StatusOr<int64_t> SinkCalls::Mark(std::string_view partition) const {
-  return Call(nullptr, [&](Sink& sink) { return sink.Mark(table_, context_.options().name, partition); });
+  return Call(nullptr,
+              [&](Sink& sink) { return sink.Mark(table_, context_.options().name, partition); });
 }
 
 absl::StatusOr<int64_t> SinkCalls::Fence(std::string_view partition, int64_t commit) const {
-  return Call(nullptr, [&](Sink& sink) { return sink.Fence(table_, context_.options().name, partition, commit); });
+  return Call(nullptr, [&](Sink& sink) {
+    return sink.Fence(table_, context_.options().name, partition, commit);
+  });
 }
 
 absl::Status SinkCalls::Commit(SpecPtr spec, std::string_view partition, int64_t commit,
@@ -63,7 +66,7 @@ absl::Status SinkCalls::Commit(SpecPtr spec, std::string_view partition, int64_t
                         .commit = commit,
                         .objects = objects,
                         .batches = batches,
-.notes = spec_->rules.notes});
+                        .notes = spec_->rules.notes});
   });
 }
 
@@ -79,8 +82,10 @@ absl::Status SinkCalls::Read(const RowQuery& query,
   return absl::IsNotFound(read) && !any ? absl::OkStatus() : read;
 }
 
-absl::Status SinkCalls::ReadNotes(int64_t first, absl::FunctionRef<absl::Status(std::string_view)> visit) const {
-  const absl::Status read = Call(nullptr, [&](Sink& sink) { return sink.ReadNotes(table_, first, visit); });
+absl::Status SinkCalls::ReadNotes(int64_t first,
+                                  absl::FunctionRef<absl::Status(std::string_view)> visit) const {
+  const absl::Status read =
+      Call(nullptr, [&](Sink& sink) { return sink.ReadNotes(table_, first, visit); });
   return absl::IsNotFound(read) ? absl::OkStatus() : read;
 }
 

@@ -31,7 +31,8 @@ class SharedSink {
 class SinkCalls {
  public:
   // Both outlive it.
-  SinkCalls(const SharedSink& shared, const RunContext& context) : shared_(shared), context_(context) {}
+  SinkCalls(const SharedSink& shared, const RunContext& context)
+      : shared_(shared), context_(context) {}
 
   SinkTraits traits() const;
 
@@ -45,7 +46,8 @@ class SinkCalls {
                       std::span<const ChangedObject> objects, const BatchSource& batches) const;
   // A table that is missing has no rows, and no notes.
   absl::Status Read(const RowQuery& query, absl::FunctionRef<absl::Status(const Row&)> visit) const;
-  absl::Status ReadNotes(int64_t first, absl::FunctionRef<absl::Status(std::string_view)> visit) const;
+  absl::Status ReadNotes(int64_t first,
+                         absl::FunctionRef<absl::Status(std::string_view)> visit) const;
   absl::Status AddNote(int64_t number, std::string_view note) const;
   // `selects` sees the values of `columns` alone.
   absl::StatusOr<int64_t> RemoveRows(std::vector<Column> columns, const RowQuery& query,

@@ -71,7 +71,8 @@ class MergeGuard final : public SourceVisitor {
     PackText(candidate.object.key, packed);
     PackText(known && known->digest == read.digest ? known->version : candidate.object.version,
              packed);
-    const int64_t more_rejects = std::max<int64_t>(read.counts.rejects - (known ? known->rejects : 0), 0);
+    const int64_t more_rejects =
+        std::max<int64_t>(read.counts.rejects - (known ? known->rejects : 0), 0);
     PackInteger(more_rejects + read.counts.filtered + read.counts.erased, packed);
     return sorter_.Add(GroupOf(candidate.object.key, ""), kObjectEntry, packed);
   }
@@ -149,7 +150,8 @@ class MergeGuard final : public SourceVisitor {
     if (rows.empty() || (!record && more_rejects_)) return absl::OkStatus();
     const Entry& row = rows.front();
     std::string effect =
-        "the file no longer gives that id (see records.path, records.csv, hash and from_key), so the "
+        "the file no longer gives that id (see records.path, records.csv, hash and from_key), so "
+        "the "
         "record would get a second row";
     if (record && record->time != row.time) {
       effect = fmt::format(

@@ -149,7 +149,8 @@ Rebuild RebuildDecision(const RunContext& context, const Partition& partition,
                         const PartitionSummary& summary, const Survey& survey,
                         Reprocess reprocess) {
   // Once the partition has been complete, objects that go are the producer's retention.
-  const bool differs = (!summary.had_completed || survey.restated) && survey.current_set != summary.built_set;
+  const bool differs =
+      (!summary.had_completed || survey.restated) && survey.current_set != summary.built_set;
   bool needed = survey.wanted > 0 || (survey.current > 0 && (differs || summary.in_doubt));
   if (survey.current > 0 && survey.current_set == summary.refused_set) {
     needed = context.run().force || (reprocess != Reprocess::kNone && survey.wanted > 0);

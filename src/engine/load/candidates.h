@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <vector>
 #include <string_view>
+#include <vector>
 
 #include "engine/load/candidate.h"
 #include "engine/run/run_context.h"

@@ -98,7 +98,8 @@ absl::StatusOr<std::set<std::string>> KeysNamedBy(RunContext& context, const Obj
 
 }  // namespace
 
-absl::StatusOr<ListingResult> ListLatest(RunContext& context, const Listing& all, PageVisitor visit) {
+absl::StatusOr<ListingResult> ListLatest(RunContext& context, const Listing& all,
+                                         PageVisitor visit) {
   const PipelineSpec& spec = context.spec();
   if (spec.options.source.latest == Latest::kAll) return all(visit);
   PARTINGEST_ASSIGN_OR_RETURN(Prefixes roots, context.source().prefixes().AllRoots());
@@ -112,7 +113,8 @@ absl::StatusOr<ListingResult> ListLatest(RunContext& context, const Listing& all
                                 return absl::OkStatus();
                               }));
   restatements.Choose();
-  for (const ObjectInfo& manifest : result.all_else ? result.manifests : std::vector<ObjectInfo>()) {
+  for (const ObjectInfo& manifest :
+       result.all_else ? result.manifests : std::vector<ObjectInfo>()) {
     PARTINGEST_ASSIGN_OR_RETURN(std::set<std::string> keys, KeysNamedBy(context, manifest, listed));
     // Rebuilding the partition now would lose that root's rows.
     if (keys.empty()) return result;

@@ -146,7 +146,10 @@ absl::StatusOr<bool> CheckManifests(Session& session, PartitionWriter& writer,
         CurrentManifestState(session, writer.facts(), task.partition, found.manifests, overdue));
     const bool agrees = !summary.manifest.waiting && summary.manifest.mismatches.empty();
     if (!agrees) summary.closed = false;
-    closes = agrees && !found.lacking_beside_data && (overdue || !found.lacking);
+    // A period that is restated gets a manifest each time, so only the clock says which is the
+    // last.
+    const bool early = !found.lacking && source.latest == Latest::kAll;
+    closes = agrees && !found.lacking_beside_data && (overdue || early);
     // An object can be overwritten behind a listing, just before its manifest is written.
     const bool first_seen = summary.manifest.versions != writer.facts().summary.manifest.versions;
     list_again = closes && first_seen && ending.may_close && !summary.closed;

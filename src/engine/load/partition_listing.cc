@@ -34,7 +34,8 @@ uint64_t MarkerTally::value() const {
 
 namespace {
 
-absl::StatusOr<ListingResult> ListEveryObject(RunContext& context, const Partition& partition, PageVisitor visit) {
+absl::StatusOr<ListingResult> ListEveryObject(RunContext& context, const Partition& partition,
+                                              PageVisitor visit) {
   const PipelineSpec& spec = context.spec();
   ListingResult result{.began = context.clock().Now()};
   MarkerTally markers;
@@ -63,8 +64,10 @@ absl::StatusOr<ListingResult> ListEveryObject(RunContext& context, const Partiti
 
 }  // namespace
 
-absl::StatusOr<ListingResult> ListPartition(RunContext& context, const Partition& partition, PageVisitor visit) {
-  return ListLatest(context, [&](PageVisitor all) { return ListEveryObject(context, partition, all); }, visit);
+absl::StatusOr<ListingResult> ListPartition(RunContext& context, const Partition& partition,
+                                            PageVisitor visit) {
+  return ListLatest(
+      context, [&](PageVisitor all) { return ListEveryObject(context, partition, all); }, visit);
 }
 
 }  // namespace partingest

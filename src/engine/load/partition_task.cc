@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "absl/cleanup/cleanup.h"
+#include "engine/commit/rules.h"
 #include "engine/load/manifest_step.h"
 #include "engine/load/pass.h"
 #include "partingest/errors.h"
-#include "engine/commit/rules.h"
 
 namespace partingest {
 namespace {
@@ -67,7 +67,8 @@ absl::StatusOr<TaskOutcome> RunPasses(Session& session, PartitionWriter& writer,
     }
     if (!status.ok()) {
       if (setup.last || !writer.TakeCommitDropped() || !IsTransient(status)) return status;
-      context.clock().SleepFor(kCommitRetryDelay * (1 << (number - spared)), context.control().stop());
+      context.clock().SleepFor(kCommitRetryDelay * (1 << (number - spared)),
+                               context.control().stop());
       continue;
     }
     if (context.control().capped()) return TaskOutcome::kCapped;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/cleanup/cleanup.h"
-#include "fmt/format.h"
 #include "engine/commit/evolve.h"
+#include "fmt/format.h"
 
 namespace partingest {
 
@@ -70,9 +70,10 @@ absl::Status Pass::TakeOldest() {
 
 absl::Status Pass::NoteFields(const Candidate& candidate, const ReadResult& result) {
   if (result.counts.fields == nullptr) return absl::OkStatus();
-  const internal::Day day = context_.spec().layout.period() == Period::kAll
-                                ? internal::DayOfMicros(absl::ToUnixMicros(candidate.object.modified))
-                                : internal::DayOfLabel(setup_.partition.label);
+  const internal::Day day =
+      context_.spec().layout.period() == Period::kAll
+          ? internal::DayOfMicros(absl::ToUnixMicros(candidate.object.modified))
+          : internal::DayOfLabel(setup_.partition.label);
   // Objects take turns between decoders, each with a copy of its own.
   const auto& [last, last_day] = last_fields_;
   if (last == nullptr || day != last_day || *last != *result.counts.fields) {
@@ -159,8 +160,10 @@ void Pass::Conclude(const ListingResult& listed) {
   bool closes = context_.began() >= deadline;
   const bool overdue = closes;
   if (!source.marker.empty() && summary_.all_objects() > 0) {
-    // A prefix with nothing in it may be a producer that has not begun: the clock decides.
-    closes = (closes || listed.every_prefix_marked) && ClosedByMarkers(listed);
+    // A prefix with nothing in it may be a producer that has not begun, and a period that is
+    // restated gets a marker each time: there the clock decides.
+    const bool early = listed.every_prefix_marked && source.latest == Latest::kAll;
+    closes = (closes || early) && ClosedByMarkers(listed);
   }
   summary_.overdue = overdue && !saw_markers_;
   if (ending_) {

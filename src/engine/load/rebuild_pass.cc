@@ -1,9 +1,9 @@
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
-#include <set>
 
 #include "base/distinct_counter.h"
 #include "engine/load/pass.h"
@@ -172,14 +172,15 @@ class RebuildPass final : public Pass {
 
   // A newer folder or file has taken the place of those that failed.
   absl::Status DismissRestated() {
-    return context_.view().ForEachObject(
-        setup_.partition.label, ObjectQuery::kFailed, [&](ObjectRecord record) {
-          if (mended_.contains(record.key)) return absl::OkStatus();
-          summary_.Count(record, -1);
-          record.state = ObjectState::kDismissed;
-          summary_.Count(record, 1);
-          return writer_.AddFailed(std::move(record));
-        });
+    return context_.view().ForEachObject(setup_.partition.label, ObjectQuery::kFailed,
+                                         [&](ObjectRecord record) {
+                                           if (mended_.contains(record.key))
+                                             return absl::OkStatus();
+                                           summary_.Count(record, -1);
+                                           record.state = ObjectState::kDismissed;
+                                           summary_.Count(record, 1);
+                                           return writer_.AddFailed(std::move(record));
+                                         });
   }
 
   // With `rebuilt`, the counts of loaded objects have started from nothing.

@@ -26,7 +26,8 @@ class RunContext {
              Ledger& ledger, RunOptions run, Reprocess scope = Reprocess::kAll);
 
   const PipelineSpec& spec() const { return spec_; }
-  // The same under the table's rules, as far as they have been read. It is what records are read by.
+  // The same under the table's rules, as far as they have been read. It is what records are read
+  // by.
   SpecPtr ruled_spec() const;
   // Unless it knows more notes already.
   void SetRuledSpec(SpecPtr spec) const;

@@ -5,8 +5,8 @@
 
 #include "base/guarded.h"
 #include "base/thread_pool.h"
-#include "source/listing/coarse_prefixes.h"
 #include "engine/load/latest.h"
+#include "source/listing/coarse_prefixes.h"
 
 namespace partingest {
 namespace {
@@ -246,7 +246,11 @@ absl::StatusOr<ListingResult> Scan::Replay(const Partition& partition, PageVisit
 PartitionTask Scan::TaskFor(const Partition& partition) const {
   const auto found = found_.find(partition.label);
   return {.partition = partition,
-          .listing = [this, partition](PageVisitor visit) { return ListLatest(context_, [&](PageVisitor all) { return Replay(partition, all); }, visit); },
+          .listing =
+              [this, partition](PageVisitor visit) {
+                return ListLatest(
+                    context_, [&](PageVisitor all) { return Replay(partition, all); }, visit);
+              },
           .scanned_at_revision = revision_,
           .manifests = found == found_.end() ? std::vector<ObjectInfo>() : found->second.manifests};
 }

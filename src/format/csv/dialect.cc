@@ -319,7 +319,9 @@ absl::StatusOr<CsvDialect> DetectCsvDialect(std::string_view head, bool whole,
       !problem.empty()) {
     return absl::DataLossError(
         IsStorableText(header.raw)
-            ? fmt::format("the first row{} {}", HidesValues(options.records) ? "" : ", " + QuoteExcerpt(header.raw) + ",", problem)
+            ? fmt::format("the first row{} {}",
+                          HidesValues(options.records) ? "" : ", " + QuoteExcerpt(header.raw) + ",",
+                          problem)
             : "the first row holds NUL or is not valid UTF-8; records.csv.encoding can declare "
               "another encoding");
   }

@@ -2,11 +2,11 @@
 
 #include <optional>
 
+#include "base/reject_text.h"
 #include "base/text.h"
 #include "fmt/format.h"
 #include "format/typing/numbers.h"
 #include "model/shaping.h"
-#include "base/reject_text.h"
 
 namespace partingest {
 namespace {
@@ -118,8 +118,8 @@ std::string Converter::Advice(const Cell& cell) const {
 
 std::string Converter::Explain(const Cell& cell) const {
   const std::string advice = Advice(cell);
-  return fmt::format("{}{}{}{}{}", hides_values_ ? "the value" : QuoteExcerpt(cell.text), kMisfitWords, ToString(type_),
-                     advice.empty() ? "" : "; ", advice);
+  return fmt::format("{}{}{}{}{}", hides_values_ ? "the value" : QuoteExcerpt(cell.text),
+                     kMisfitWords, ToString(type_), advice.empty() ? "" : "; ", advice);
 }
 
 }  // namespace partingest

@@ -37,8 +37,9 @@ TopField& FieldMap::Intern(std::string_view name) {
   if (const auto known = by_name_.find(internal::ToAbsl(name)); known != by_name_.end()) {
     return *known->second;
   }
-  TopField& field =
-      fields_.emplace_back(TopField{.name = std::string(name), .slot = root_.Find(name), .node = census_.Child(census_.root(), name)});
+  TopField& field = fields_.emplace_back(TopField{.name = std::string(name),
+                                                  .slot = root_.Find(name),
+                                                  .node = census_.Child(census_.root(), name)});
   by_name_.emplace(field.name, &field);
   field_bytes_ += sizeof(TopField) + name.size();
   return field;

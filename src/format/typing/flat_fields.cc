@@ -9,7 +9,8 @@ namespace partingest {
 
 void FlatFields::SetNames(std::span<const std::string> names) {
   for (const Position& position : positions_) {
-    if (position.slots.empty() && !position.omitted) map_.CountUndeclared(position.name, position.count);
+    if (position.slots.empty() && !position.omitted)
+      map_.CountUndeclared(position.name, position.count);
   }
   positions_.clear();
   names_.clear();
@@ -71,7 +72,8 @@ void FlatFields::FillSlots(Record record) {
 void FlatFields::AppendRest(Record record, bool with_nulls, std::string& out) {
   for (size_t i = 0; i < record.size(); ++i) {
     Position& position = positions_[i];
-    if (position.omitted || (position.taken && std::ranges::none_of(position.slots, &Slot::rescued))) {
+    if (position.omitted ||
+        (position.taken && std::ranges::none_of(position.slots, &Slot::rescued))) {
       continue;
     }
     ++position.count;

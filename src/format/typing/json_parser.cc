@@ -42,7 +42,8 @@ bool MayHaveSpace(std::string_view text) {
 // since simdjson's iterators are slow once they have to pass through memory.
 class JsonParser::Impl {
  public:
-  Impl(const Limits& limits, bool hides_values) : nesting_(limits.nesting), columns_(limits.columns), hides_values_(hides_values) {}
+  Impl(const Limits& limits, bool hides_values)
+      : nesting_(limits.nesting), columns_(limits.columns), hides_values_(hides_values) {}
 
   [[gnu::flatten]] bool ParseRecord(std::string_view text, FieldMap& fields) {
     fields.StartRecord();
@@ -169,7 +170,8 @@ class JsonParser::Impl {
   }
 
   // `depth` counts the arrays and objects around the value.
-  [[gnu::always_inline]] bool ReadInto(JsonValue& value, Slot* slot, Node* node, int depth, Cell& cell) {
+  [[gnu::always_inline]] bool ReadInto(JsonValue& value, Slot* slot, Node* node, int depth,
+                                       Cell& cell) {
     if (slot != nullptr && slot->cell.kind != Cell::kAbsent && slot->depth == depth) {
       // A duplicate key takes back what its earlier value held.
       for (const auto& [name, below] : slot->below) {
@@ -185,7 +187,8 @@ class JsonParser::Impl {
     return true;
   }
 
-  [[gnu::always_inline]] bool ReadValue(JsonValue& value, const Slot* slot, Node* node, int depth, Cell& cell) {
+  [[gnu::always_inline]] bool ReadValue(JsonValue& value, const Slot* slot, Node* node, int depth,
+                                        Cell& cell) {
     const std::string_view token = TrimEnd(value.raw_json_token());
     cell.json = cell.text = token;
     switch (token.empty() ? '\0' : token[0]) {
@@ -213,19 +216,23 @@ class JsonParser::Impl {
   }
 
   [[gnu::cold, gnu::noinline]] bool FailOnToken(std::string_view token) {
-    return Fail(fmt::format("invalid JSON: {} is no value", hides_values_ ? "a word" : QuoteExcerpt(token)));
+    return Fail(fmt::format("invalid JSON: {} is no value",
+                            hides_values_ ? "a word" : QuoteExcerpt(token)));
   }
 
   // Returns its text, which is empty on a failure. It takes no Cell, so that its caller's can stay
   // in registers.
-  [[gnu::noinline, gnu::flatten]] std::string_view ReadNested(JsonValue value, const Slot* slot, Node* node, int depth, std::string_view token) {
+  [[gnu::noinline, gnu::flatten]] std::string_view ReadNested(JsonValue value, const Slot* slot,
+                                                              Node* node, int depth,
+                                                              std::string_view token) {
     if (depth > nesting_) {
       Fail(fmt::format("the record is nested deeper than limits.nesting ({})", nesting_));
       return {};
     }
     const char* begin = token.data();
     const char* end = nullptr;
-    if (!(*begin == '{' ? ReadObject(value, slot, node, depth) : ReadArray(value, ChildOf(node, "[]"), depth)) ||
+    if (!(*begin == '{' ? ReadObject(value, slot, node, depth)
+                        : ReadArray(value, ChildOf(node, "[]"), depth)) ||
         !Check(document_.current_location().get(end))) {
       return {};
     }
@@ -246,7 +253,8 @@ class JsonParser::Impl {
       std::string_view name;
       Cell cell;
       if (!ReadKey(member, key, name) ||
-          !ReadInto(member.value(), slot != nullptr ? slot->Find(name) : nullptr, ChildOf(node, name), depth, cell)) {
+          !ReadInto(member.value(), slot != nullptr ? slot->Find(name) : nullptr,
+                    ChildOf(node, name), depth, cell)) {
         return false;
       }
     }
@@ -258,7 +266,8 @@ class JsonParser::Impl {
     if (!Check(value.get_array().get(array))) return false;
     for (auto result : array) {
       Cell cell;
-      if (!Check(result.error()) || !ReadValue(result.value_unsafe(), nullptr, elements, depth, cell)) {
+      if (!Check(result.error()) ||
+          !ReadValue(result.value_unsafe(), nullptr, elements, depth, cell)) {
         return false;
       }
     }
@@ -279,7 +288,8 @@ class JsonParser::Impl {
   std::string problem_;
 };
 
-JsonParser::JsonParser(const Limits& limits, bool hides_values) : impl_(std::make_unique<Impl>(limits, hides_values)) {}
+JsonParser::JsonParser(const Limits& limits, bool hides_values)
+    : impl_(std::make_unique<Impl>(limits, hides_values)) {}
 JsonParser::~JsonParser() = default;
 
 bool JsonParser::ParseRecord(std::string_view text, FieldMap& fields) {

@@ -1,9 +1,10 @@
 #include "format/typing/json_text.h"
 
+#include <algorithm>
+
 #include "base/status.h"
 #include "base/text.h"
 #include "nlohmann/json.hpp"
-#include <algorithm>
 
 namespace partingest {
 namespace {
@@ -24,7 +25,9 @@ std::string_view TakeJsonItem(std::string_view& text) {
   return item;
 }
 
-std::string_view Inside(std::string_view json) { return TrimSpace(json.substr(1, json.size() - 2)); }
+std::string_view Inside(std::string_view json) {
+  return TrimSpace(json.substr(1, json.size() - 2));
+}
 
 const Slot* SlotOfKey(const Slot& above, std::string_view key) {
   if (key.find('\\') == std::string_view::npos) return above.Find(key.substr(1, key.size() - 2));

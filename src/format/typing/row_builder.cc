@@ -12,8 +12,9 @@ RowBuilder::RowBuilder(const PipelineOptions& options, const TableRules& rules, 
                        FieldMap& fields, Shaper& shaper)
     : census_(fields.census()),
       json_(options.limits),
-      time_column_{
-          .type = {.kind = ColumnType::kTimestamp}, .from = options.records.time, .required = true} {
+      time_column_{.type = {.kind = ColumnType::kTimestamp},
+                   .from = options.records.time,
+                   .required = true} {
   const RecordOptions& records = options.records;
   const auto output = [&](const Column& column, const Cell& cell) {
     return Output{.column = &column, .cell = &cell, .converter = {column, options, zone, json_}};
@@ -55,7 +56,8 @@ void RowBuilder::AddErasures(const TableRules& rules, const Shaper& shaper) {
       const Column& column = *columns_[i].column;
       if (!EqualsFolded(column.name, name)) continue;
       const bool same_hash = erased.hashes == 1U << column.hash;
-      erasures_.push_back({erased.set.get(), &columns_[i], same_hash ? nullptr : &shaper.PlainCellOf(i)});
+      erasures_.push_back(
+          {erased.set.get(), &columns_[i], same_hash ? nullptr : &shaper.PlainCellOf(i)});
     }
   }
 }
@@ -68,7 +70,8 @@ bool RowBuilder::HasErasedValue() {
     };
     if (erasure.output == nullptr) return holds(id_, {});
     return holds(erasure.output->value, erasure.output->column->type) ||
-           (erasure.plain != nullptr && erasure.plain->has_value() && holds(erasure.plain->IdText(), {}));
+           (erasure.plain != nullptr && erasure.plain->has_value() &&
+            holds(erasure.plain->IdText(), {}));
   });
 }
 
@@ -130,7 +133,8 @@ bool RowBuilder::ConvertOutput(Output& output) {
     return true;
   }
 
-  std::string subject = fmt::format("field \"{}\"", column.from + column.from_key + column.from_document);
+  std::string subject =
+      fmt::format("field \"{}\"", column.from + column.from_key + column.from_document);
   if (column.from.empty()) subject.insert(0, column.from_key.empty() ? "document " : "key ");
   if (&column == &time_column_) {
     subject.insert(0, "time ");

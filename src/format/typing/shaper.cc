@@ -9,13 +9,17 @@
 namespace partingest {
 
 Shaper::Shaper(const PipelineOptions& options, FieldMap& fields, FieldMap& document)
-    : records_(options.records), fields_(fields), cells_(records_.columns.size()), json_(options.limits) {
+    : records_(options.records),
+      fields_(fields),
+      cells_(records_.columns.size()),
+      json_(options.limits) {
   for (size_t i = 0; i < cells_.size(); ++i) {
     const Column& column = records_.columns[i];
     ColumnCells& cells = cells_[i];
     cells.plain = &cells.own;
     if (column.from_key.empty()) {
-      Slot& slot = column.from.empty() ? document.AddPath(column.from_document) : fields.AddPath(column.from);
+      Slot& slot = column.from.empty() ? document.AddPath(column.from_document)
+                                       : fields.AddPath(column.from);
       slot.taken = true;
       cells.plain = &slot.cell;
     }
@@ -25,7 +29,8 @@ Shaper::Shaper(const PipelineOptions& options, FieldMap& fields, FieldMap& docum
   }
   keep_if_ = Compile(records_.keep_if);
   drop_if_ = Compile(records_.drop_if);
-  for (const auto& [map, holders] : {std::pair{&fields, &holders_}, {&document, &document_holders_}}) {
+  for (const auto& [map, holders] :
+       {std::pair{&fields, &holders_}, {&document, &document_holders_}}) {
     for (Slot& slot : map->slots()) {
       if (slot.holds_omitted && (map == &fields || slot.taken)) holders->emplace_back(&slot, "");
     }
@@ -33,7 +38,8 @@ Shaper::Shaper(const PipelineOptions& options, FieldMap& fields, FieldMap& docum
 }
 
 template <typename Picks>
-const Cell& Shaper::Resolve(const std::string& name, const Cell* ColumnCells::* which, Picks picks) {
+const Cell& Shaper::Resolve(const std::string& name, const Cell* ColumnCells::* which,
+                            Picks picks) {
   const auto column = std::ranges::find_if(records_.columns, picks);
   if (column == records_.columns.end()) return fields_.AddPath(name).cell;
   return *(cells_[column - records_.columns.begin()].*which);
@@ -42,7 +48,8 @@ const Cell& Shaper::Resolve(const std::string& name, const Cell* ColumnCells::* 
 const Cell& Shaper::IdCellOf(const std::string& name) {
   return Resolve(name, &ColumnCells::shaped, [&](const Column& column) {
     const bool hashed = column.hash != Column::kPlain;
-    return (column.name == name && (column.from.empty() || hashed)) || (hashed && column.from == name);
+    return (column.name == name && (column.from.empty() || hashed)) ||
+           (hashed && column.from == name);
   });
 }
 
@@ -57,7 +64,9 @@ std::vector<Shaper::Tests> Shaper::Compile(const std::vector<Condition>& conditi
   for (const Condition& condition : conditions) {
     Tests& tests = compiled.emplace_back();
     for (const auto& entry : condition) {
-      const auto picks = [&](const Column& column) { return column.name == entry.first && column.from.empty(); };
+      const auto picks = [&](const Column& column) {
+        return column.name == entry.first && column.from.empty();
+      };
       Test& test = tests.emplace_back(Test{&Resolve(entry.first, &ColumnCells::plain, picks)});
       for (const std::optional<std::string>& value : entry.second) {
         value ? void(test.values.insert(*value)) : void(test.null = true);
@@ -71,7 +80,8 @@ void Shaper::SetKeyFields(std::span<const std::pair<std::string, std::string>> k
   for (size_t i = 0; i < cells_.size(); ++i) {
     const std::string& name = records_.columns[i].from_key;
     if (name.empty()) continue;
-    const auto field = std::ranges::find(key_fields, name, [](const auto& entry) { return entry.first; });
+    const auto field =
+        std::ranges::find(key_fields, name, [](const auto& entry) { return entry.first; });
     cells_[i].own = field == key_fields.end() ? Cell() : Cell{Cell::kKeyText, field->second};
   }
 }
@@ -83,12 +93,14 @@ bool Shaper::Keeps() const {
       return test.values.contains(internal::ToAbsl(test.cell->IdText()));
     });
   };
-  return (keep_if_.empty() || std::ranges::any_of(keep_if_, met)) && std::ranges::none_of(drop_if_, met);
+  return (keep_if_.empty() || std::ranges::any_of(keep_if_, met)) &&
+         std::ranges::none_of(drop_if_, met);
 }
 
 bool Shaper::HasFilteredFields() const {
   const auto present = [](const Tests& tests) {
-    return std::ranges::none_of(tests, [](const Test& test) { return test.cell->kind == Cell::kAbsent; });
+    return std::ranges::none_of(tests,
+                                [](const Test& test) { return test.cell->kind == Cell::kAbsent; });
   };
   return std::ranges::all_of(keep_if_, present) && std::ranges::all_of(drop_if_, present);
 }
@@ -100,7 +112,8 @@ void Shaper::Omit(std::vector<Holder>& holders) {
     // A string or a cell of CSV can hold JSON too.
     const std::string_view json = TrimSpace(cell.text);
     const bool nested = cell.kind == Cell::kNested;
-    if (!nested && !((json.starts_with('{') || json.starts_with('[')) && json_.IsValid(json))) continue;
+    if (!nested && !((json.starts_with('{') || json.starts_with('[')) && json_.IsValid(json)))
+      continue;
     text.clear();
     AppendWithoutOmitted(json, *slot, text);
     const size_t size = text.size();
@@ -116,7 +129,8 @@ void Shaper::HideAll() {
     const Cell& plain = *cells_[column].plain;
     // An empty value stays so, or all that lack one would seem to share it.
     const bool hashable = plain.has_value() && plain.kind != Cell::kNested && !plain.text.empty();
-    cells_[column].own = hashable ? Cell{Cell::kString, hasher.HexOf(plain.IdText())} : Cell{plain.kind, ""};
+    cells_[column].own =
+        hashable ? Cell{Cell::kString, hasher.HexOf(plain.IdText())} : Cell{plain.kind, ""};
   }
 }
 

@@ -157,7 +157,8 @@ std::string TimeParser::Advice(std::string_view text) const {
            "records.time_format, or the column's format, to a pattern such as \"%Y%m%d%H%M\"";
   }
   if (ParseEpoch(text)) return "a number must be an epoch time at midnight, not a count of days";
-  if (Timestamp(text)) return "it has a time of day: declare the column as timestamp and run `partingest migrate`";
+  if (Timestamp(text))
+    return "it has a time of day: declare the column as timestamp and run `partingest migrate`";
   return "records.time_format, or the column's format, can declare its spelling";
 }
 

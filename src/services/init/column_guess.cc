@@ -8,11 +8,11 @@
 #include "absl/functional/function_ref.h"
 #include "base/text.h"
 #include "fmt/format.h"
+#include "format/typing/field_census.h"
 #include "format/typing/json_parser.h"
 #include "format/typing/numbers.h"
 #include "format/typing/time_parser.h"
 #include "model/column_namer.h"
-#include "format/typing/field_census.h"
 
 namespace partingest {
 namespace {
@@ -123,7 +123,9 @@ std::optional<TypeGuess> GuessTimeType(const SampledField& field) {
 // Whether it is always an object with a few members, as opposed to one whose keys are data.
 bool IsFlattened(const SampledField& field, const RecordSample& sample) {
   constexpr size_t kMostMembers = 50;
-  if (std::ranges::any_of(field.values, [](const SampledValue& value) { return value.kind != Cell::kNested; })) return false;
+  if (std::ranges::any_of(field.values,
+                          [](const SampledValue& value) { return value.kind != Cell::kNested; }))
+    return false;
   const std::string below = field.path + ".";
   size_t members = 0;
   for (const SampledField& other : sample.fields) {
@@ -140,7 +142,8 @@ std::vector<const SampledField*> FlattenedFields(const RecordSample& sample) {
   std::vector<const SampledField*> fields;
   std::set<std::string> flattened;
   for (const SampledField& field : sample.fields) {
-    if (!field.top_level && !flattened.contains(field.path.substr(0, field.path.rfind('.')))) continue;
+    if (!field.top_level && !flattened.contains(field.path.substr(0, field.path.rfind('.'))))
+      continue;
     if (IsFlattened(field, sample)) {
       flattened.insert(field.path);
     } else if (!field.path.empty() && IsStorableText(field.path)) {

@@ -30,10 +30,13 @@ using KeyParts = std::map<size_t, KeyPart>;
 bool IsTokenCharacter(char c) { return absl::ascii_isalnum(c) || !absl::ascii_isascii(c); }
 
 bool Varies(std::string_view token, bool after_number) {
-  constexpr std::string_view kEndings = "json jsonl ndjson csv tsv txt log gz gzip zst zstd zip snappy parquet avro";
+  constexpr std::string_view kEndings =
+      "json jsonl ndjson csv tsv txt log gz gzip zst zstd zip snappy parquet avro";
   // A UUID can have a group of letters alone.
-  const bool hexadecimal = after_number && token.size() == 4 && std::ranges::all_of(token, absl::ascii_isxdigit);
-  return hexadecimal || std::ranges::any_of(token, IsDecimalDigit) || IsIn(kEndings, absl::AsciiStrToLower(std::string(token)));
+  const bool hexadecimal =
+      after_number && token.size() == 4 && std::ranges::all_of(token, absl::ascii_isxdigit);
+  return hexadecimal || std::ranges::any_of(token, IsDecimalDigit) ||
+         IsIn(kEndings, absl::AsciiStrToLower(std::string(token)));
 }
 
 KeyPart PartOf(std::string_view text) {
@@ -44,7 +47,8 @@ KeyPart PartOf(std::string_view text) {
     std::string_view token = text.substr(0, std::max<size_t>(size, 1));
     // "opens20260803" is a word and a number.
     const size_t letters = std::ranges::find_if(token, IsDecimalDigit) - token.begin();
-    if (letters >= 3 && token.size() >= letters + 6 && std::ranges::all_of(token.substr(letters), IsDecimalDigit)) {
+    if (letters >= 3 && token.size() >= letters + 6 &&
+        std::ranges::all_of(token.substr(letters), IsDecimalDigit)) {
       token = token.substr(0, letters);
     }
     text.remove_prefix(token.size());
@@ -53,7 +57,8 @@ KeyPart PartOf(std::string_view text) {
     } else if (!Varies(token, part.glob.ends_with('*'))) {
       part.glob.append(std::exchange(gap, "")).append(token);
       // The name in name=value is the same for all.
-      if (!text.starts_with('=')) part.words.append(part.words.empty() ? "" : "_").append(token);
+      if (text.find('=') == std::string_view::npos)
+        part.words.append(part.words.empty() ? "" : "_").append(token);
     } else if (part.glob.ends_with('*')) {
       gap.clear();
     } else {
@@ -67,7 +72,8 @@ KeyPart PartOf(std::string_view text) {
 KeyParts PartsOf(const std::string& key) {
   const std::vector<std::string> segments = absl::StrSplit(key, '/');
   KeyParts parts;
-  for (size_t i = 0; i < segments.size(); ++i) parts[i + 1 == segments.size() ? kNamePlace : i] = PartOf(segments[i]);
+  for (size_t i = 0; i < segments.size(); ++i)
+    parts[i + 1 == segments.size() ? kNamePlace : i] = PartOf(segments[i]);
   return parts;
 }
 
@@ -82,8 +88,10 @@ std::string WordsAt(const KeyParts& parts, std::span<const size_t> places) {
 
 // The places whose words differ between keys, those least likely to name a kind first.
 std::vector<size_t> VaryingPlaces(std::span<const KeyParts> keys) {
-  constexpr std::string_view kOwners = "account region tenant org customer client project workspace app host country shard us eu ap";
-  constexpr std::string_view kKinds = "type event events kind table channel stream topic email sms push";
+  constexpr std::string_view kOwners =
+      "account region tenant org customer client project workspace app host country shard us eu ap";
+  constexpr std::string_view kKinds =
+      "type event events kind table channel stream topic email sms push";
   std::map<size_t, std::set<std::string>> globs;
   for (const KeyParts& parts : keys) {
     for (const auto& [place, part] : parts) globs[place].insert(part.glob);
@@ -99,10 +107,15 @@ std::vector<size_t> VaryingPlaces(std::span<const KeyParts> keys) {
       return place != kNamePlace && !all.empty() && IsIn(kOwners, all.front());
     });
     if (words.size() < 2 || random || owners) continue;
-    ranked.emplace_back(std::ranges::any_of(spellings, [&](const std::string& glob) { return HasWordIn(kKinds, glob); }), place);
+    ranked.emplace_back(
+        std::ranges::any_of(spellings,
+                            [&](const std::string& glob) { return HasWordIn(kKinds, glob); }),
+        place);
   }
   // Among equals an outer folder is the better name, as it also narrows the listing.
-  std::ranges::sort(ranked, [](const auto& a, const auto& b) { return std::pair(a.first, b.second) < std::pair(b.first, a.second); });
+  std::ranges::sort(ranked, [](const auto& a, const auto& b) {
+    return std::pair(a.first, b.second) < std::pair(b.first, a.second);
+  });
   std::vector<size_t> places;
   places.reserve(ranked.size());
   for (const auto& [telling, place] : ranked) places.push_back(place);
@@ -116,7 +129,8 @@ bool GroupsOnlyLikeFiles(std::span<const KindProbe> probes, std::span<const size
   std::map<std::string, const FieldNames*> first;
   return std::ranges::all_of(probes, [&](const KindProbe& probe) {
     return probe.second.empty() ||
-           AreAlike(*first.try_emplace(WordsAt(*probe.first, places), &probe.second).first->second, probe.second);
+           AreAlike(*first.try_emplace(WordsAt(*probe.first, places), &probe.second).first->second,
+                    probe.second);
   });
 }
 
@@ -139,7 +153,8 @@ std::string GlobOf(const KeyParts& parts, std::span<const size_t> places) {
 // "email_*" also selects email_opens_1.csv.
 void ExcludeOtherKinds(std::vector<FileKind>& kinds) {
   const auto selects = [](const std::vector<std::string>& globs, const FileKind& kind) {
-    return std::ranges::any_of(kind.objects, [&](const ObjectInfo& object) { return MatchesAnyGlob(globs, object.key); });
+    return std::ranges::any_of(
+        kind.objects, [&](const ObjectInfo& object) { return MatchesAnyGlob(globs, object.key); });
   };
   for (FileKind& kind : kinds) {
     for (const FileKind& other : kinds) {
@@ -153,7 +168,8 @@ void ExcludeOtherKinds(std::vector<FileKind>& kinds) {
 }  // namespace
 
 bool AreAlike(const FieldNames& a, const FieldNames& b) {
-  const auto shared = static_cast<size_t>(std::ranges::count_if(a, [&](const std::string& name) { return b.contains(name); }));
+  const auto shared = static_cast<size_t>(
+      std::ranges::count_if(a, [&](const std::string& name) { return b.contains(name); }));
   return a.empty() || b.empty() || shared * 10 >= (a.size() + b.size() - shared) * 9;
 }
 
@@ -186,7 +202,8 @@ absl::StatusOr<std::vector<FileKind>> FindKinds(
     std::string glob = GlobOf(keys[i], places);
     if (std::ranges::count(kind.include, glob) == 0) kind.include.push_back(std::move(glob));
   }
-  for (const auto& [parts, fields] : probes) by_name[WordsAt(*parts, places)].fields.insert(fields.begin(), fields.end());
+  for (const auto& [parts, fields] : probes)
+    by_name[WordsAt(*parts, places)].fields.insert(fields.begin(), fields.end());
   std::erase(places, kNamePlace);
   std::vector<FileKind> kinds;
   for (auto& [name, kind] : by_name) {

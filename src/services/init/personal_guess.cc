@@ -31,25 +31,32 @@ bool IsPhoneNumber(std::string_view text) {
 
 bool IsIpAddress(const std::string& text) {
   std::array<unsigned char, sizeof(in6_addr)> address{};
-  return inet_pton(AF_INET, text.c_str(), address.data()) == 1 || inet_pton(AF_INET6, text.c_str(), address.data()) == 1;
+  return inet_pton(AF_INET, text.c_str(), address.data()) == 1 ||
+         inet_pton(AF_INET6, text.c_str(), address.data()) == 1;
 }
 
 bool HasPersonalName(std::string_view name) {
   const std::vector<std::string> words = WordsOf(name);
   // The last word tells "email" from "email_status".
-  return !words.empty() &&
-         (IsIn("email emails phone mobile msisdn address addresses street ip surname birthday birthdate dob ssn "
-               "passport iban latitude longitude recipient recipients idfa", words.back()) ||
-          IsIn("firstname lastname fullname givenname familyname username phonenumber dateofbirth devicetoken "
-               "pushtoken postcode postalcode zipcode", JoinedWordsOf(name)));
+  return !words.empty() && (IsIn("email emails phone mobile msisdn address addresses street ip "
+                                 "surname birthday birthdate dob ssn "
+                                 "passport iban latitude longitude recipient recipients idfa",
+                                 words.back()) ||
+                            IsIn("firstname lastname fullname givenname familyname username "
+                                 "phonenumber dateofbirth devicetoken "
+                                 "pushtoken postcode postalcode zipcode",
+                                 JoinedWordsOf(name)));
 }
 
 bool LooksPersonal(const SampledField& field) {
   // {"email": true} is a preference.
-  const bool text = std::ranges::any_of(field.values, [](const SampledValue& value) { return value.kind != Cell::kBool; });
-  return (text && HasPersonalName(std::string_view(field.path).substr(field.path.rfind('.') + 1))) ||
+  const bool text = std::ranges::any_of(
+      field.values, [](const SampledValue& value) { return value.kind != Cell::kBool; });
+  return (text &&
+          HasPersonalName(std::string_view(field.path).substr(field.path.rfind('.') + 1))) ||
          std::ranges::any_of(field.values, [](const SampledValue& value) {
-           return HoldsEmailAddress(value.text) || IsPhoneNumber(value.text) || IsIpAddress(value.text);
+           return HoldsEmailAddress(value.text) || IsPhoneNumber(value.text) ||
+                  IsIpAddress(value.text);
          });
 }
 
@@ -57,7 +64,8 @@ bool LooksPersonal(const SampledField& field) {
 std::string WithoutDataNames(const std::string& path) {
   for (size_t begin = 0; begin < path.size();) {
     const size_t end = std::min(path.find('.', begin), path.size());
-    if (LooksLikeData(std::string_view(path).substr(begin, end - begin))) return path.substr(0, std::max<size_t>(begin, 1) - 1);
+    if (LooksLikeData(std::string_view(path).substr(begin, end - begin)))
+      return path.substr(0, std::max<size_t>(begin, 1) - 1);
     begin = end + 1;
   }
   return path;
@@ -68,7 +76,8 @@ std::string WithoutDataNames(const std::string& path) {
 void NotePersonalData(const RecordSample& sample, Doubts& doubts) {
   std::set<std::string> paths;
   for (const SampledField& field : sample.fields) {
-    if (LooksPersonal(field) || HoldsEmailAddress(field.path)) paths.insert(WithoutDataNames(field.path));
+    if (LooksPersonal(field) || HoldsEmailAddress(field.path))
+      paths.insert(WithoutDataNames(field.path));
   }
   paths.erase("");
   if (paths.empty()) return;

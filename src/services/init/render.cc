@@ -62,14 +62,17 @@ Settings AllSettings(const PipelineOptions& options, FilePart part) {
   Settings source;
   if (shared) {
     SetText(source, "url", options.source.url);
-    for (const auto& [name, value] : options.source.options) source["options"][name] = Verbatim(value);
+    for (const auto& [name, value] : options.source.options)
+      source["options"][name] = Verbatim(value);
   }
   if (own) source["layout"] = Verbatim(options.source.layout);
   if (shared) source["timezone"] = "UTC";
   if (own) source["lateness"] = FormatSpan(options.source.lateness);
   if (options.source.sweep != SourceOptions().sweep) source["sweep"] = options.source.sweep;
-  for (const std::string& glob : options.source.include) source["include"].push_back(Verbatim(glob));
-  for (const std::string& glob : options.source.exclude) source["exclude"].push_back(Verbatim(glob));
+  for (const std::string& glob : options.source.include)
+    source["include"].push_back(Verbatim(glob));
+  for (const std::string& glob : options.source.exclude)
+    source["exclude"].push_back(Verbatim(glob));
 
   Settings all;
   if (!shared) all["extends"] = SuggestedFiles::kBaseName;

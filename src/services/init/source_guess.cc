@@ -4,18 +4,18 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 #include <set>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "fmt/format.h"
 #include "format/typing/json_parser.h"
 #include "model/layout/ignored_keys.h"
 #include "partingest/layout.h"
 #include "services/init/layout_guess.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 
 namespace partingest {
 namespace {
@@ -51,7 +51,8 @@ std::vector<std::string> SetAside(std::vector<ObjectInfo>& objects,
 }
 
 // Spells out the folders at `depths`, so that a run lists no other kind's.
-std::string WithLiteralFolders(const std::string& layout, std::span<const size_t> depths, std::span<const ObjectInfo> objects) {
+std::string WithLiteralFolders(const std::string& layout, std::span<const size_t> depths,
+                               std::span<const ObjectInfo> objects) {
   std::vector<std::string> segments = absl::StrSplit(layout, '/');
   for (const size_t depth : depths) {
     if (depth + 1 >= segments.size() || !segments[depth].ends_with("={*}")) continue;
@@ -60,7 +61,8 @@ std::string WithLiteralFolders(const std::string& layout, std::span<const size_t
       const std::vector<std::string> folders = absl::StrSplit(object.key, '/');
       spellings.insert(depth < folders.size() ? folders[depth] : "");
     }
-    if (spellings.size() == 1 && spellings.begin()->find_first_of("{}*%") == std::string::npos) segments[depth] = *spellings.begin();
+    if (spellings.size() == 1 && spellings.begin()->find_first_of("{}*%") == std::string::npos)
+      segments[depth] = *spellings.begin();
   }
   return absl::StrJoin(segments, "/");
 }
@@ -109,7 +111,8 @@ std::vector<std::string> SetSidecarsAside(std::vector<ObjectInfo>& objects, Doub
   return globs;
 }
 
-absl::StatusOr<SourceGuess> GuessSource(KeySample sample, std::span<const size_t> literal_folders, Doubts& doubts) {
+absl::StatusOr<SourceGuess> GuessSource(KeySample sample, std::span<const size_t> literal_folders,
+                                        Doubts& doubts) {
   SourceGuess guess{.data = std::move(sample.objects)};
   // CloudTrail's digests and insights have the keys of its logs, and other content.
   std::vector<ObjectInfo> voters = guess.data;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
-#include <span>
 
 #include "absl/status/statusor.h"
 #include "partingest/options.h"
@@ -24,6 +24,7 @@ std::vector<std::string> SetSidecarsAside(std::vector<ObjectInfo>& objects, Doub
 
 // What the keys alone tell. `sample` is not empty, and then neither is `data`. The layout
 // spells out the folders at the depths of `literal_folders`.
-absl::StatusOr<SourceGuess> GuessSource(KeySample sample, std::span<const size_t> literal_folders, Doubts& doubts);
+absl::StatusOr<SourceGuess> GuessSource(KeySample sample, std::span<const size_t> literal_folders,
+                                        Doubts& doubts);
 
 }  // namespace partingest

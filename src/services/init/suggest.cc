@@ -5,26 +5,26 @@
 #include <memory>
 #include <utility>
 
+#include "absl/strings/str_replace.h"
 #include "base/count_text.h"
 #include "base/status.h"
 #include "base/urls.h"
 #include "fmt/format.h"
+#include "fmt/ranges.h"
+#include "model/column_namer.h"
 #include "partingest/clock.h"
 #include "partingest/layout.h"
 #include "services/init/column_guess.h"
 #include "services/init/framing_guess.h"
 #include "services/init/identity_guess.h"
 #include "services/init/key_sample.h"
+#include "services/init/kind_guess.h"
 #include "services/init/pace_guess.h"
+#include "services/init/personal_guess.h"
 #include "services/init/record_sample.h"
 #include "services/init/render.h"
 #include "services/init/source_guess.h"
 #include "source/wrappers/store_wrappers.h"
-#include "services/init/kind_guess.h"
-#include "services/init/personal_guess.h"
-#include "model/column_namer.h"
-#include "fmt/ranges.h"
-#include "absl/strings/str_replace.h"
 
 namespace partingest {
 namespace {
@@ -140,26 +140,32 @@ FieldNames TopLevelFields(const RecordSample& sample, size_t begin, size_t end) 
   FieldNames names;
   for (const SampledField& field : sample.fields) {
     const auto first = std::ranges::lower_bound(field.values, begin, {}, &SampledValue::record);
-    if (field.top_level && first != field.values.end() && first->record < end) names.insert(field.path);
+    if (field.top_level && first != field.values.end() && first->record < end)
+      names.insert(field.path);
   }
   return names;
 }
 
-absl::Status NoteMixedKinds(std::span<const ObjectInfo> sampled, const RecordSample& sample, Doubts& doubts) {
+absl::Status NoteMixedKinds(std::span<const ObjectInfo> sampled, const RecordSample& sample,
+                            Doubts& doubts) {
   const auto fields_of = [&](const ObjectInfo& object) {
     const size_t i = &object - sampled.data();
     return TopLevelFields(sample, i == 0 ? 0 : sample.object_ends[i - 1], sample.object_ends[i]);
   };
   PARTINGEST_ASSIGN_OR_RETURN(const std::vector<FileKind> kinds, FindKinds(sampled, fields_of));
-  if (std::ranges::all_of(kinds, [&](const FileKind& kind) { return AreAlike(kind.fields, kinds.front().fields); })) {
+  if (std::ranges::all_of(kinds, [&](const FileKind& kind) {
+        return AreAlike(kind.fields, kinds.front().fields);
+      })) {
     return absl::OkStatus();
   }
   std::vector<std::string> globs;
   globs.reserve(kinds.size());
   for (const FileKind& kind : kinds) globs.push_back(kind.include.front());
-  doubts.push_back(fmt::format(
-      "source.include: the files {} have different fields, and would share one table. `init --output FOLDER` "
-      "writes a pipeline for each kind.", QuotedList(globs)));
+  doubts.push_back(
+      fmt::format("source.include: the files {} have different fields, and would share one table. "
+                  "`init --output FOLDER` "
+                  "writes a pipeline for each kind.",
+                  QuotedList(globs)));
   return absl::OkStatus();
 }
 
@@ -193,7 +199,8 @@ class StoreStudy {
  public:
   StoreStudy(ObjectStore& store, const SuggestRequest& request)
       : request_(request),
-        store_(WithRetries(WithCounting({std::shared_ptr<void>(), &store}, counts_), {}, NewSystemClock())) {}
+        store_(WithRetries(WithCounting({std::shared_ptr<void>(), &store}, counts_), {},
+                           NewSystemClock())) {}
 
   absl::Status Start() {
     PARTINGEST_RETURN_IF_ERROR(CheckSuggestRequest(request_));
@@ -217,26 +224,34 @@ class StoreStudy {
       SampledObject object(*store_, info, ranged_budget);
       RecordOptions records;
       Doubts unused;
-      PARTINGEST_ASSIGN_OR_RETURN(const RecordSample sample, SettleReading({&object, 1}, request_.formats, records, unused));
+      PARTINGEST_ASSIGN_OR_RETURN(const RecordSample sample,
+                                  SettleReading({&object, 1}, request_.formats, records, unused));
       return TopLevelFields(sample, 0, sample.records());
     });
   }
 
-  absl::StatusOr<Suggestion> Suggest(const std::string& name, const FileKind& kind, FilePart part) const {
+  absl::StatusOr<Suggestion> Suggest(const std::string& name, const FileKind& kind,
+                                     FilePart part) const {
     Doubts doubts = source_doubts_;
-    PARTINGEST_ASSIGN_OR_RETURN(SourceGuess source, GuessSource({kind.objects, keys_.has_delta_log}, kind.folders, doubts));
+    PARTINGEST_ASSIGN_OR_RETURN(
+        SourceGuess source, GuessSource({kind.objects, keys_.has_delta_log}, kind.folders, doubts));
     PipelineOptions options = Shared();
     options.name = name;
     if (part == FilePart::kExtending) {
-      options.sink.url = SharesSink() ? "" : absl::StrReplaceAll(request_.sink_url, {{"${name}", "${name}"}, {"{name}", name}});
+      options.sink.url =
+          SharesSink()
+              ? ""
+              : absl::StrReplaceAll(request_.sink_url, {{"${name}", "${name}"}, {"{name}", name}});
     }
     options.source.layout = source.layout;
     options.source.include = kind.include;
     options.source.exclude = sidecars_;
-    options.source.exclude.insert(options.source.exclude.end(), kind.exclude.begin(), kind.exclude.end());
+    options.source.exclude.insert(options.source.exclude.end(), kind.exclude.begin(),
+                                  kind.exclude.end());
     PARTINGEST_RETURN_IF_ERROR(GuessPace(*store_, source.data, options.source, doubts));
-    PARTINGEST_ASSIGN_OR_RETURN(const std::string records_seen,
-                                GuessRecords(*store_, std::move(source), request_.formats, options.records, doubts));
+    PARTINGEST_ASSIGN_OR_RETURN(
+        const std::string records_seen,
+        GuessRecords(*store_, std::move(source), request_.formats, options.records, doubts));
     if (part == FilePart::kWhole) NoteSecrets(request_, doubts);
     PARTINGEST_RETURN_IF_ERROR(ResolveOptions(options).status());
     const std::string summary = fmt::format(
@@ -247,21 +262,30 @@ class StoreStudy {
   }
 
   Suggestion Base() const {
-    Doubts doubts = {"source.include: files of a kind that the sample did not show are loaded by none of these pipelines."};
+    Doubts doubts = {
+        "source.include: files of a kind that the sample did not show are loaded by none of these "
+        "pipelines."};
     NoteSecrets(request_, doubts);
     PipelineOptions options = Shared();
     if (!SharesSink()) options.sink.url.clear();
-    return Render(options, FilePart::kBase, "Written by partingest init: the settings that the pipelines beside it share.", std::move(doubts));
+    return Render(options, FilePart::kBase,
+                  "Written by partingest init: the settings that the pipelines beside it share.",
+                  std::move(doubts));
   }
 
  private:
-  bool SharesSink() const { return absl::StrReplaceAll(request_.sink_url, {{"${name}", ""}}).find("{name}") == std::string::npos; }
-
-  PipelineOptions Shared() const {
-    return {.source = {.url = request_.url, .options = request_.options}, .sink = {.url = request_.sink_url}};
+  bool SharesSink() const {
+    return absl::StrReplaceAll(request_.sink_url, {{"${name}", ""}}).find("{name}") ==
+           std::string::npos;
   }
 
-  Suggestion Render(const PipelineOptions& options, FilePart part, std::string_view summary, Doubts doubts) const {
+  PipelineOptions Shared() const {
+    return {.source = {.url = request_.url, .options = request_.options},
+            .sink = {.url = request_.sink_url}};
+  }
+
+  Suggestion Render(const PipelineOptions& options, FilePart part, std::string_view summary,
+                    Doubts doubts) const {
     return {.text = RenderCommented(options, part, summary, doubts),
             .json = RenderJson(options, part),
             .doubts = std::move(doubts),
@@ -295,8 +319,10 @@ absl::StatusOr<SuggestedFiles> SuggestPipelines(ObjectStore& store, const Sugges
   ColumnNamer namer;
   for (const FileKind& kind : kinds) {
     const std::vector<std::string> words = WordsOf(kind.name);
-    const std::string name = namer.Name(words.empty() ? request.name : fmt::format("{}", fmt::join(words, "_")));
-    PARTINGEST_ASSIGN_OR_RETURN(files.pipelines[name + ".json"], study.Suggest(name, kind, FilePart::kExtending));
+    const std::string name =
+        namer.Name(words.empty() ? request.name : fmt::format("{}", fmt::join(words, "_")));
+    PARTINGEST_ASSIGN_OR_RETURN(files.pipelines[name + ".json"],
+                                study.Suggest(name, kind, FilePart::kExtending));
   }
   files.base = study.Base();
   return files;

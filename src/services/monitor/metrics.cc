@@ -8,10 +8,10 @@
 #include "fmt/format.h"
 #include "fmt/ranges.h"
 #include "model/layout/ranges.h"
+#include "partingest/drift.h"
 #include "partingest/layout.h"
 #include "partingest/monitor.h"
 #include "state/history.h"
-#include "partingest/drift.h"
 
 namespace partingest {
 namespace {
@@ -160,9 +160,11 @@ absl::StatusOr<MetricsSnapshot> ReadMetrics(const PipelineOptions& options, Ledg
           "The source.sweep that finds a file within a quarter of its lateness.",
           status.sweep_needed);
   PARTINGEST_ASSIGN_OR_RETURN(const Drift drift, ReadDrift(options, ledger));
-  for (const FieldDrift::Change change : {FieldDrift::kNew, FieldDrift::kGone, FieldDrift::kRetyped}) {
+  for (const FieldDrift::Change change :
+       {FieldDrift::kNew, FieldDrift::kGone, FieldDrift::kRetyped}) {
     out.Add("fields_drifted", "Fields that are new, gone or of another type.",
-            std::ranges::count(drift.fields, change, &FieldDrift::change), {{"change", std::string(ToString(change))}});
+            std::ranges::count(drift.fields, change, &FieldDrift::change),
+            {{"change", std::string(ToString(change))}});
   }
   AddRunMetrics(std::move(totals), history, out);
   return std::move(out).Finish();

@@ -9,12 +9,12 @@
 #include "base/status.h"
 #include "fmt/format.h"
 #include "model/layout/ranges.h"
+#include "partingest/drift.h"
 #include "partingest/layout.h"
 #include "partingest/monitor.h"
 #include "services/monitor/html.h"
 #include "services/status/days.h"
 #include "state/history.h"
-#include "partingest/drift.h"
 
 namespace partingest {
 namespace {
@@ -200,9 +200,10 @@ std::string DriftSection(const Drift& drift) {
   for (const FieldDrift& field : drift.fields | std::views::take(kFieldsShown)) {
     rows += TableRow(field.date, ToString(field.change), field.field);
   }
-  return PageSection("drift", "Fields that changed",
-                     fmt::format("{} in all; partingest drift gives the columns to add.", drift.fields.size()),
-                     "<table><tr><th>Date</th><th>Change</th><th>Field</th></tr>\n" + rows + "</table>");
+  return PageSection(
+      "drift", "Fields that changed",
+      fmt::format("{} in all; partingest drift gives the columns to add.", drift.fields.size()),
+      "<table><tr><th>Date</th><th>Change</th><th>Field</th></tr>\n" + rows + "</table>");
 }
 
 std::string RunErrorsSection(const RunHistory& history) {

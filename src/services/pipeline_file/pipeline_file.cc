@@ -52,7 +52,8 @@ void ReadColumn(Section& in, Column& column) {
   in.Read("from_key", column.from_key);
   in.Read("required", column.required);
   in.Read("format", column.format);
-  in.ReadChoice("hash", column.hash, {{"sha256", Column::kSha256}, {"hmac-sha256", Column::kHmacSha256}});
+  in.ReadChoice("hash", column.hash,
+                {{"sha256", Column::kSha256}, {"hmac-sha256", Column::kHmacSha256}});
   in.Read("from_document", column.from_document);
 }
 
@@ -72,7 +73,8 @@ void ReadRecords(Section& in, RecordOptions& records) {
   in.Read("omit", records.omit);
   in.Read("rest", records.rest);
   in.Read("hash_key", records.hash_key);
-  in.ReadChoice("on_mismatch", records.on_mismatch, {{"reject", OnMismatch::kReject}, {"rest", OnMismatch::kRest}});
+  in.ReadChoice("on_mismatch", records.on_mismatch,
+                {{"reject", OnMismatch::kReject}, {"rest", OnMismatch::kRest}});
   in.Read("evolve", records.evolve);
 }
 
@@ -127,7 +129,8 @@ absl::StatusOr<PipelineOptions> ReadOptions(const nlohmann::json& document,
   return options;
 }
 
-void AnchorOptions(PipelineOptions& options, const Schemes& schemes, const SettingsDocument& document) {
+void AnchorOptions(PipelineOptions& options, const Schemes& schemes,
+                   const SettingsDocument& document) {
   if (!schemes.HoldsLedger(options.sink.url)) options.ledger.url = schemes.LedgerUrl(options);
   options.source.url = schemes.Anchor(options.source.url, document.FolderOf("source.url"));
   options.sink.url = schemes.Anchor(options.sink.url, document.FolderOf("sink.url"));
@@ -139,7 +142,8 @@ void AnchorOptions(PipelineOptions& options, const Schemes& schemes, const Setti
   };
   anchor_files(options.source.options, "source.options.");
   anchor_files(options.sink.options, "sink.options.");
-  options.limits.temp_dir = AnchorPath(options.limits.temp_dir, document.FolderOf("limits.temp_dir"));
+  options.limits.temp_dir =
+      AnchorPath(options.limits.temp_dir, document.FolderOf("limits.temp_dir"));
 }
 
 }  // namespace
@@ -147,7 +151,8 @@ void AnchorOptions(PipelineOptions& options, const Schemes& schemes, const Setti
 absl::StatusOr<PipelineOptions> Registry::ParsePipelineFile(std::string_view text,
                                                             const std::string& folder) const {
   SettingsContext context;
-  const absl::StatusOr<SettingsDocument> document = ReadWithBases(text, folder, context.environment);
+  const absl::StatusOr<SettingsDocument> document =
+      ReadWithBases(text, folder, context.environment);
   absl::StatusOr<PipelineOptions> options =
       document.ok() ? ReadOptions(document->settings, context) : document.status();
   if (options.ok()) {

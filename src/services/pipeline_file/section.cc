@@ -250,14 +250,16 @@ absl::Status Section::Convert(const nlohmann::json& value, AdapterOptions& targe
 }
 
 absl::Status Section::Convert(const nlohmann::json& value, Condition& target) {
-  if (!value.is_object()) return WrongType(value, R"(an object such as {"channel": "email"}, or a list of them)");
+  if (!value.is_object())
+    return WrongType(value, R"(an object such as {"channel": "email"}, or a list of them)");
   for (const auto& item : value.items()) {
     std::vector<std::optional<std::string>>& values = target[item.key()];
     for (const nlohmann::json& one : ElementsOf(item.value())) {
       std::optional<std::string>& text = values.emplace_back();
       if (one.is_structured()) {
         return internal::Annotate(
-            WrongType(one, R"(text, a number, true, false or null; write a path as "user.kind")"), item.key());
+            WrongType(one, R"(text, a number, true, false or null; write a path as "user.kind")"),
+            item.key());
       }
       if (one.is_string()) {
         PARTINGEST_RETURN_IF_ERROR(internal::Annotate(Convert(one, text), item.key()));

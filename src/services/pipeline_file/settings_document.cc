@@ -71,7 +71,8 @@ struct SettingsFile {
 
 absl::StatusOr<SettingsFile> ReadBaseFile(const std::string& path) {
   std::error_code error;
-  if (!std::filesystem::is_regular_file(path, error)) return absl::InvalidArgumentError("no such file");
+  if (!std::filesystem::is_regular_file(path, error))
+    return absl::InvalidArgumentError("no such file");
   PARTINGEST_ASSIGN_OR_RETURN(const std::string text, ReadSettingsFile(path));
   PARTINGEST_ASSIGN_OR_RETURN(nlohmann::json settings, ParseJsonDocument(text));
   if (!settings.is_object()) return absl::InvalidArgumentError("must be an object in braces");
@@ -84,9 +85,12 @@ absl::Status AddBases(std::vector<SettingsFile>& files, Environment& environment
     const SettingsFile& last = files.back();
     const auto name = last.settings.find("extends");
     if (name == last.settings.end() || name->is_null()) return absl::OkStatus();
-    if (!name->is_string()) return absl::InvalidArgumentError("must be a file's path in double quotes");
-    if (files.size() > kMostBases) return absl::InvalidArgumentError("the files extend each other in a circle");
-    PARTINGEST_ASSIGN_OR_RETURN(const std::string given, environment.Expand(name->get_ref<const std::string&>()));
+    if (!name->is_string())
+      return absl::InvalidArgumentError("must be a file's path in double quotes");
+    if (files.size() > kMostBases)
+      return absl::InvalidArgumentError("the files extend each other in a circle");
+    PARTINGEST_ASSIGN_OR_RETURN(const std::string given,
+                                environment.Expand(name->get_ref<const std::string&>()));
     absl::StatusOr<SettingsFile> base = ReadBaseFile(AnchorPath(given, last.folder));
     if (!base.ok()) return internal::Annotate(base.status(), given);
     files.push_back(*std::move(base));
@@ -133,7 +137,8 @@ absl::StatusOr<SettingsDocument> ReadWithBases(std::string_view text, const std:
   PARTINGEST_RETURN_IF_ERROR(internal::Annotate(AddBases(files, environment), "extends"));
   SettingsDocument document{.folder = folder};
   std::ranges::reverse(files);
-  for (SettingsFile& file : files) Overlay(file.settings, "", 0, file.folder, document.settings, document);
+  for (SettingsFile& file : files)
+    Overlay(file.settings, "", 0, file.folder, document.settings, document);
   return document;
 }
 

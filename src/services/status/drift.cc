@@ -23,7 +23,9 @@ namespace {
 constexpr int kSteadyDays = 2;
 constexpr int kDaysToBeGone = 30;
 
-std::string DateOfDay(int32_t day) { return absl::FormatCivilTime(absl::CivilDay(1970, 1, 1) + day); }
+std::string DateOfDay(int32_t day) {
+  return absl::FormatCivilTime(absl::CivilDay(1970, 1, 1) + day);
+}
 
 std::vector<std::pair<int32_t, std::string>> KindsByAge(const SeenField& field) {
   std::vector<std::pair<int32_t, std::string>> kinds;
@@ -42,12 +44,17 @@ unsigned KindBits(const SeenField& field) {
 }
 
 // A header matches whatever its case and spacing.
-bool IsSameField(std::string_view a, std::string_view b) { return a == b || FoldName(a) == FoldName(b); }
+bool IsSameField(std::string_view a, std::string_view b) {
+  return a == b || FoldName(a) == FoldName(b);
+}
 
 class DriftJudge {
  public:
   DriftJudge(const RecordOptions& records, const SeenField& any)
-      : records_(records), any_(any), first_day_(KindsByAge(any).front().first), mentioned_(HiddenPaths(records)) {
+      : records_(records),
+        any_(any),
+        first_day_(KindsByAge(any).front().first),
+        mentioned_(HiddenPaths(records)) {
     mentioned_.insert(mentioned_.end(), records.id.begin(), records.id.end());
     mentioned_.push_back(records.time);
     for (const Column& column : records.columns) mentioned_.push_back(column.from);
@@ -88,7 +95,8 @@ class DriftJudge {
     const auto kinds = KindsByAge(field);
     for (const auto& [day, kind] : kinds) {
       // A whole number among fractions is no news.
-      const bool fits = kind == "integer" && field.kinds.contains("fraction") && field.kinds.at("fraction") < day;
+      const bool fits =
+          kind == "integer" && field.kinds.contains("fraction") && field.kinds.at("fraction") < day;
       if (day > kinds.front().first && !fits) return day;
     }
     return std::nullopt;
@@ -102,10 +110,10 @@ class DriftJudge {
 };
 
 // An object's members get the columns, unless they are data.
-bool CanHaveColumn(const SeenField& field, std::span<const SeenField> all, const RecordOptions& records) {
-  const bool hidden = std::ranges::any_of(HiddenPaths(records), [&](const std::string& path) {
-    return IsAtOrBelow(field.path, path);
-  });
+bool CanHaveColumn(const SeenField& field, std::span<const SeenField> all,
+                   const RecordOptions& records) {
+  const bool hidden = std::ranges::any_of(
+      HiddenPaths(records), [&](const std::string& path) { return IsAtOrBelow(field.path, path); });
   if (hidden || field.path.find_first_of("[*") != std::string::npos) return false;
   const std::string below = field.path + ".";
   return KindBits(field) != kObjectField || std::ranges::none_of(all, [&](const SeenField& other) {
@@ -122,7 +130,8 @@ std::string_view ToString(FieldDrift::Change change) {
 
 absl::StatusOr<Drift> ReadDrift(const PipelineOptions& options, Ledger& ledger) {
   PARTINGEST_ASSIGN_OR_RETURN(const PipelineOptions resolved, ResolveOptions(options));
-  PARTINGEST_ASSIGN_OR_RETURN(const Note note, LedgerView(ledger, resolved.name).ReadNote<FieldsNote>());
+  PARTINGEST_ASSIGN_OR_RETURN(const Note note,
+                              LedgerView(ledger, resolved.name).ReadNote<FieldsNote>());
   const std::span<const SeenField> seen = note.document.fields;
   Drift drift;
   if (seen.empty() || !seen.front().path.empty() || seen.front().kinds.empty()) return drift;
@@ -131,12 +140,14 @@ absl::StatusOr<Drift> ReadDrift(const PipelineOptions& options, Ledger& ledger) 
   for (const SeenField& field : seen.subspan(1)) {
     const auto add = [&](FieldDrift::Change change, std::optional<int32_t> day) {
       if (!day) return false;
-      FieldDrift& added = drift.fields.emplace_back(FieldDrift{field.path, change, DateOfDay(*day)});
+      FieldDrift& added =
+          drift.fields.emplace_back(FieldDrift{field.path, change, DateOfDay(*day)});
       for (auto& [first, kind] : KindsByAge(field)) added.kinds.push_back(std::move(kind));
       return true;
     };
     const bool gone = add(FieldDrift::kGone, judge.GoneAfter(field));
-    if (!gone && add(FieldDrift::kNew, judge.NewOn(field)) && CanHaveColumn(field, seen, resolved.records)) {
+    if (!gone && add(FieldDrift::kNew, judge.NewOn(field)) &&
+        CanHaveColumn(field, seen, resolved.records)) {
       drift.columns.push_back({namer.Name(field.path), TypeForKinds(KindBits(field)), field.path});
     }
     add(FieldDrift::kRetyped, judge.RetypedOn(field));
@@ -147,11 +158,15 @@ absl::StatusOr<Drift> ReadDrift(const PipelineOptions& options, Ledger& ledger) 
 std::string ToJson(const Drift& drift) {
   JsonOutput fields = JsonOutput::array();
   for (const FieldDrift& field : drift.fields) {
-    fields.push_back({{"field", field.field}, {"change", ToString(field.change)}, {"date", field.date}, {"kinds", field.kinds}});
+    fields.push_back({{"field", field.field},
+                      {"change", ToString(field.change)},
+                      {"date", field.date},
+                      {"kinds", field.kinds}});
   }
   JsonOutput columns = JsonOutput::array();
   for (const Column& column : drift.columns) {
-    columns.push_back({{"name", column.name}, {"type", ToString(column.type)}, {"from", column.from}});
+    columns.push_back(
+        {{"name", column.name}, {"type", ToString(column.type)}, {"from", column.from}});
   }
   return Dump({{"fields", fields}, {"columns", columns}});
 }

@@ -55,7 +55,8 @@ std::optional<std::string> EntryKeys::KeyOf(std::string_view name, std::string_v
   return WithoutDots(location.substr(root_.size()));
 }
 
-std::optional<std::string> EntryKeys::KeyOf(const ManifestEntry& entry, std::string_view folder) const {
+std::optional<std::string> EntryKeys::KeyOf(const ManifestEntry& entry,
+                                            std::string_view folder) const {
   if (!entry.from_bucket) return KeyOf(entry.name, folder);
   const size_t at = ("/" + entry.name).find("/" + std::string(folder));
   return at == std::string::npos ? std::nullopt : WithoutDots(entry.name.substr(at));

@@ -1,6 +1,7 @@
 #pragma once
 
-// The forms of a producer's manifest: the JSON of Redshift or of an AWS cost report, and a plain list.
+// The forms of a producer's manifest: the JSON of Redshift or of an AWS cost report, and a plain
+// list.
 
 #include <cstdint>
 #include <optional>

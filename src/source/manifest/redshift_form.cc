@@ -76,7 +76,9 @@ absl::Status ReadRedshiftManifest(Window& in, ManifestVisitor visit) {
     const bool ends = event == Event::object_end || event == Event::array_end;
     if (depth != 2 || !has_entries || !(ends || event == Event::value)) return true;
     if (status.ok()) {
-      const absl::StatusOr<ManifestEntry> entry = report_keys && value.is_string() ? ManifestEntry{.name = value, .from_bucket = true} : EntryOfJson(value);
+      const absl::StatusOr<ManifestEntry> entry =
+          report_keys && value.is_string() ? ManifestEntry{.name = value, .from_bucket = true}
+                                           : EntryOfJson(value);
       ++number;
       status = entry.ok() ? visit(*entry)
                           : internal::Annotate(entry.status(), fmt::format("entry {}", number));
@@ -92,7 +94,8 @@ absl::Status ReadRedshiftManifest(Window& in, ManifestVisitor visit) {
     return absl::DataLossError(
         fmt::format("the JSON is cut short or invalid, after {} whole entries", number));
   }
-  return has_entries ? absl::OkStatus() : absl::DataLossError(R"(it has no array "entries" or "reportKeys")");
+  return has_entries ? absl::OkStatus()
+                     : absl::DataLossError(R"(it has no array "entries" or "reportKeys")");
 }
 
 }  // namespace partingest

@@ -174,7 +174,8 @@ void ObjectReader::StartWaitingJobs() {
 
 void ObjectReader::Fetch(const JobPtr& job) {
   if (job->abandoned) return Finish(*job, absl::CancelledError());
-  if (IsRetracted(job->spec->rules, job->object)) return Finish(*job, ReadResult{ReadResult::kRetracted});
+  if (IsRetracted(job->spec->rules, job->object))
+    return Finish(*job, ReadResult{ReadResult::kRetracted});
   job->head.resize(job->head_size);
   if (!job->head.empty()) {
     const absl::Status read = store_.Read(job->object, 0, job->head).status();
@@ -204,7 +205,8 @@ absl::StatusOr<ReadResult> ObjectReader::Decode(Job& job) {
     idle_decoders_.pop_back();
   }
   if (decoder == nullptr) {
-    PARTINGEST_ASSIGN_OR_RETURN(decoder, ObjectDecoder::Create(spec.options, spec.formats, &spec.rules));
+    PARTINGEST_ASSIGN_OR_RETURN(decoder,
+                                ObjectDecoder::Create(spec.options, spec.formats, &spec.rules));
   }
   std::vector<std::pair<std::string, std::string>> key_fields;
   if (std::ranges::any_of(spec_.table.columns,

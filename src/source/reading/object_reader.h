@@ -11,8 +11,8 @@
 #include <mutex>
 #include <stop_token>
 #include <string>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "base/digest.h"
 #include "base/thread_pool.h"

@@ -83,7 +83,7 @@ TEST(DeltaLog, WhatItCannotHonourIsRefused) {
       {R"("minWriterVersion":2)", R"("minWriterVersion":4)", "writer version 4"},
       {R"("minReaderVersion":1)", R"("minReaderVersion":3,"readerFeatures":["deletionVectors"])",
        "deletionVectors"},
-      {kFormat, R"("partingest.format":"2")", "upgrade"},
+      {kFormat, R"("partingest.format":"3")", "upgrade"},
       {kFormat, R"("a":"b")", "not made by partingest"},
       {kFormat, kFormat + std::string(R"(,"delta.setTransactionRetentionDuration":"1 day")"),
        "expire"},

@@ -36,6 +36,24 @@ class SinkByName final : public Sink {
                     absl::FunctionRef<absl::Status(const Row&)> visit) override {
     return Of(table).Read(table, query, visit);
   }
+  absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note) override {
+    return Of(table).AddNote(table, number, note);
+  }
+  absl::Status ReadNotes(const TableSpec& table, int64_t first,
+                         absl::FunctionRef<absl::Status(std::string_view)> visit) override {
+    return Of(table).ReadNotes(table, first, visit);
+  }
+  absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query,
+                                     absl::FunctionRef<bool(const Row&)> selects) override {
+    return Of(table).RemoveRows(table, query, selects);
+  }
+  absl::Status PurgeRemoved(const TableSpec& table) override {
+    return Of(table).PurgeRemoved(table);
+  }
+  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table,
+                                                   const Widening& how) override {
+    return Of(table).WidenColumns(table, how);
+  }
 
  private:
   Sink& Of(const TableSpec& table) {

@@ -31,7 +31,8 @@ INSTANTIATE_TEST_SUITE_P(Postgres, LedgerConformance,
 INSTANTIATE_TEST_SUITE_P(Postgres, SinkCommitConformance,
                          ::testing::ValuesIn(IfThereIsAServer(kSink)));
 INSTANTIATE_TEST_SUITE_P(Postgres, SinkConformance, ::testing::ValuesIn(IfThereIsAServer(kSink)));
-INSTANTIATE_TEST_SUITE_P(Postgres, SinkUpkeepConformance, ::testing::ValuesIn(IfThereIsAServer(kSink)));
+INSTANTIATE_TEST_SUITE_P(Postgres, SinkUpkeepConformance,
+                         ::testing::ValuesIn(IfThereIsAServer(kSink)));
 
 }  // namespace
 }  // namespace partingest::testing

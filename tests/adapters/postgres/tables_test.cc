@@ -187,7 +187,7 @@ TEST_F(PostgresTest, NewerFormatsAreRefused) {
   const TableSpec table = Create(Mode::kMerge);
   ASSERT_OK(schema().NewLedger()->Forget("p"));
   Sql("UPDATE partingest_ledger_format SET version = 3; UPDATE partingest_sink_format SET version "
-      "= 2");
+      "= 3");
   EXPECT_ERROR(schema().NewLedger()->GetNotes("p", ""), kFailedPrecondition, "newer partingest");
   EXPECT_ERROR(schema().NewLedger()->Forget("p"), kFailedPrecondition, "newer partingest");
   EXPECT_ERROR(schema().NewSink()->Open(table, true), kFailedPrecondition, "newer partingest");

@@ -57,7 +57,8 @@ SinkStorage NewSinkFile() {
 INSTANTIATE_TEST_SUITE_P(Sqlite, LedgerConformance,
                          ::testing::Values(LedgerUnderTest(NewLedgerFile)));
 INSTANTIATE_TEST_SUITE_P(Sqlite, SinkConformance, ::testing::Values(SinkUnderTest(NewSinkFile)));
-INSTANTIATE_TEST_SUITE_P(Sqlite, SinkUpkeepConformance, ::testing::Values(SinkUnderTest(NewSinkFile)));
+INSTANTIATE_TEST_SUITE_P(Sqlite, SinkUpkeepConformance,
+                         ::testing::Values(SinkUnderTest(NewSinkFile)));
 INSTANTIATE_TEST_SUITE_P(Sqlite, SinkCommitConformance,
                          ::testing::Values(SinkUnderTest(NewSinkFile)));
 
@@ -156,7 +157,7 @@ TEST_F(SqliteTest, ANewerFormatIsRefusedForThatPartAlone) {
   EXPECT_ERROR(ledger->ListPartitions("p", {}), kFailedPrecondition, "upgrade partingest");
   EXPECT_ERROR(ledger->Record(lease, {}), kFailedPrecondition, path);
   EXPECT_OK(sink.Commit(table, 1, {}));
-  Query("UPDATE partingest_formats SET version = 2");
+  Query("UPDATE partingest_formats SET version = 3");
   EXPECT_ERROR(sink->Open(table, /*create=*/true), kFailedPrecondition, "upgrade partingest");
   EXPECT_ERROR(sink.Commit(table, 2, {}), kFailedPrecondition);
 }

@@ -1,5 +1,4 @@
 #include <filesystem>
-#include <fstream>
 #include <string>
 
 #include "conformance/test_macros.h"
@@ -21,10 +20,8 @@ class Extends : public ::testing::Test {
   }
 
   std::string Write(const std::string& name, const std::string& text) const {
-    const std::filesystem::path path = root_ / name;
-    std::filesystem::create_directories(path.parent_path());
-    std::ofstream(path) << text;
-    return path.string();
+    folder_.Write(name, text);
+    return folder_.path(name);
   }
 
   const TempFolder folder_;
@@ -43,13 +40,18 @@ TEST_F(Extends, AFileAddsToItsBaseAndEachKeepsItsOwnFolder) {
   EXPECT_EQ(options.source.marker, "");
   const RecordOptions& records = options.records;
   EXPECT_THAT(records.omit, ::testing::ElementsAre("ip", "phone"));
-  EXPECT_EQ(records.drop_if, (std::vector<Condition>{{{"test", {"true"}}}, {{"n", {"1.5", std::nullopt}}}}));
+  EXPECT_EQ(records.drop_if,
+            (std::vector<Condition>{{{"test", {"true"}}}, {{"n", {"1.5", std::nullopt}}}}));
   EXPECT_EQ(records.keep_if, (std::vector<Condition>{{{"b", {"x"}}}}));
-  EXPECT_EQ(records.columns, (std::vector<Column>{{"a", {}, "a"}, {"b", {ColumnType::kInt64}, "b"}, {"c", {}, "c"}}));
+  EXPECT_EQ(
+      records.columns,
+      (std::vector<Column>{{"a", {}, "a"}, {"b", {ColumnType::kInt64}, "b"}, {"c", {}, "c"}}));
 }
 
 TEST_F(Extends, AMistakeNamesTheFile) {
-  const auto load = [&](const std::string& base) { return LoadPipelineFile(Write("a.json", R"({"extends": )" + base + "}")); };
+  const auto load = [&](const std::string& base) {
+    return LoadPipelineFile(Write("a.json", R"({"extends": )" + base + "}"));
+  };
   Write("cut.json", "{");
   EXPECT_ERROR(load(R"("missing.json")"), kInvalidArgument, "extends: missing.json: no such file");
   EXPECT_ERROR(load(R"("cut.json")"), kInvalidArgument, "extends: cut.json: ");
