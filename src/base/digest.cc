@@ -1,10 +1,11 @@
 #include "base/digest.h"
 
-#include <openssl/core_names.h>
+// EVP_MAC allocates for each text, which triples the cost of a short one. The older calls do not.
+#define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/evp.h>
+#include <openssl/sha.h>
 
 #include <array>
-#include <stdexcept>
 
 #include "absl/strings/escaping.h"
 #include "fmt/format.h"
@@ -33,44 +34,39 @@ absl::StatusOr<std::string> Digest::Finish() {
 
 namespace {
 
-void RequireHash(bool worked) {
-  if (!worked) throw std::runtime_error("OpenSSL could not compute SHA-256");
+TextHasher::Bytes HashFrom(SHA256_CTX state, const void* data, size_t size) {
+  TextHasher::Bytes hash;
+  SHA256_Update(&state, data, size);
+  SHA256_Final(hash.data(), &state);
+  return hash;
 }
 
-const unsigned char* BytesIn(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
+// `key` fits a block. See RFC 2104.
+std::shared_ptr<const SHA256_CTX> StateAfter(std::string_view key, char pad) {
+  auto state = std::make_shared<SHA256_CTX>();
+  SHA256_Init(state.get());
+  if (key.empty()) return state;
+  std::string block(key);
+  block.resize(SHA256_CBLOCK);
+  for (char& byte : block) byte = static_cast<char>(byte ^ pad);
+  SHA256_Update(state.get(), block.data(), block.size());
+  return state;
 }
 
 }  // namespace
 
-TextHasher::TextHasher(std::string_view key)
-    : plain_(nullptr, EVP_MD_CTX_free), keyed_(nullptr, EVP_MAC_CTX_free) {
-  if (key.empty()) {
-    plain_.reset(EVP_MD_CTX_new());
-    RequireHash(plain_ != nullptr && EVP_DigestInit_ex2(plain_.get(), EVP_sha256(), nullptr) == 1);
-    return;
-  }
-  const std::unique_ptr<EVP_MAC, void (*)(EVP_MAC*)> hmac(EVP_MAC_fetch(nullptr, "HMAC", nullptr),
-                                                          EVP_MAC_free);
-  if (hmac != nullptr) keyed_.reset(EVP_MAC_CTX_new(hmac.get()));
-  std::string digest = "SHA256";
-  const std::array settings = {
-      OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest.data(), 0),
-      OSSL_PARAM_construct_end()};
-  RequireHash(keyed_ != nullptr &&
-              EVP_MAC_init(keyed_.get(), BytesIn(key), key.size(), settings.data()) == 1);
+TextHasher::TextHasher(std::string_view key) : inner_(StateAfter("", 0)) {
+  if (key.empty()) return;
+  const Bytes shortened = Of(key);
+  if (key.size() > SHA256_CBLOCK)
+    key = {reinterpret_cast<const char*>(shortened.data()), shortened.size()};
+  inner_ = StateAfter(key, 0x36);
+  outer_ = StateAfter(key, 0x5C);
 }
 
-TextHasher::Bytes TextHasher::Of(std::string_view text) {
-  Bytes hash{};
-  RequireHash(keyed_ != nullptr
-                  ? EVP_MAC_init(keyed_.get(), nullptr, 0, nullptr) == 1 &&
-                        EVP_MAC_update(keyed_.get(), BytesIn(text), text.size()) == 1 &&
-                        EVP_MAC_final(keyed_.get(), hash.data(), nullptr, hash.size()) == 1
-                  : EVP_DigestInit_ex2(plain_.get(), nullptr, nullptr) == 1 &&
-                        EVP_DigestUpdate(plain_.get(), text.data(), text.size()) == 1 &&
-                        EVP_DigestFinal_ex(plain_.get(), hash.data(), nullptr) == 1);
-  return hash;
+TextHasher::Bytes TextHasher::Of(std::string_view text) const {
+  const Bytes hash = HashFrom(*inner_, text.data(), text.size());
+  return outer_ == nullptr ? hash : HashFrom(*outer_, hash.data(), hash.size());
 }
 
 std::string_view TextHasher::HexOf(std::string_view text) {

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 
 struct evp_md_ctx_st;
-struct evp_mac_ctx_st;
+struct SHA256state_st;
 
 namespace partingest {
 
@@ -32,21 +32,21 @@ class Digest {
   bool ok_;
 };
 
-// SHA-256 of one short text after another or, with a key, HMAC-SHA-256. For one thread. It throws
-// if OpenSSL refuses, which it does only for want of memory.
+// SHA-256 of one short text after another or, with a key, HMAC-SHA-256. For one thread.
 class TextHasher {
  public:
   using Bytes = std::array<unsigned char, 32>;
 
   explicit TextHasher(std::string_view key = "");
 
-  Bytes Of(std::string_view text);
+  Bytes Of(std::string_view text) const;
   // In lower case. It lasts until the next call.
   std::string_view HexOf(std::string_view text);
 
  private:
-  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> plain_;
-  std::unique_ptr<evp_mac_ctx_st, void (*)(evp_mac_ctx_st*)> keyed_;
+  // The states after the key's inner and outer blocks. Without a key there is no outer one.
+  std::shared_ptr<const SHA256state_st> inner_;
+  std::shared_ptr<const SHA256state_st> outer_;
   std::array<char, 64> hex_{};
 };
 

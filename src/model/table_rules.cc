@@ -6,7 +6,17 @@
 
 namespace partingest {
 
-ErasedHash HashToErase(TextHasher& keyed, const Value& value, const ColumnType& type) {
+namespace {
+
+uint64_t FilterBitsOf(const ErasedHash& hash) {
+  uint64_t bits = 0;
+  for (size_t i = 4; i < 8; ++i) bits |= uint64_t{1} << (static_cast<unsigned char>(hash[i]) % 64);
+  return bits;
+}
+
+}  // namespace
+
+ErasedHash HashToErase(const TextHasher& keyed, const Value& value, const ColumnType& type) {
   const auto* stored = std::get_if<std::string_view>(&value);
   const std::string number = stored == nullptr ? ToString(value, type) : "";
   std::string_view text = stored == nullptr ? number : *stored;
@@ -20,8 +30,11 @@ ErasedHash HashToErase(TextHasher& keyed, const Value& value, const ColumnType& 
 }
 
 ErasedSet::ErasedSet(const std::vector<ErasedHash>& hashes)
-    : starts_((hashes.size() / 4) + 2), hashes_(hashes.size()) {
-  for (const ErasedHash& hash : hashes) ++starts_[BucketOf(hash)];
+    : starts_((hashes.size() / 4) + 2), filter_(starts_.size()), hashes_(hashes.size()) {
+  for (const ErasedHash& hash : hashes) {
+    ++starts_[BucketOf(hash)];
+    filter_[BucketOf(hash)] |= FilterBitsOf(hash);
+  }
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   for (const ErasedHash& hash : hashes) hashes_[--starts_[BucketOf(hash)]] = hash;
 }
@@ -34,6 +47,7 @@ size_t ErasedSet::BucketOf(const ErasedHash& hash) const {
 
 bool ErasedSet::Holds(const ErasedHash& hash) const {
   const size_t bucket = BucketOf(hash);
+  if ((FilterBitsOf(hash) & ~filter_[bucket]) != 0) return false;
   const auto end = hashes_.begin() + starts_[bucket + 1];
   return std::find(hashes_.begin() + starts_[bucket], end, hash) != end;
 }

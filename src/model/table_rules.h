@@ -19,9 +19,10 @@ namespace partingest {
 using ErasedHash = std::array<char, 16>;
 
 // Of the text that a value has whatever the width of its type: 42, 42.0 and "42" give one.
-ErasedHash HashToErase(TextHasher& keyed, const Value& value, const ColumnType& type);
+ErasedHash HashToErase(const TextHasher& keyed, const Value& value, const ColumnType& type);
 
-// Immutable. It takes 17 bytes a hash, and a lookup reads two places.
+// Immutable. It takes 19 bytes a hash. Nearly all misses read one word of a filter that fits the
+// cache.
 class ErasedSet {
  public:
   explicit ErasedSet(const std::vector<ErasedHash>& hashes);
@@ -34,6 +35,8 @@ class ErasedSet {
 
   // Where each bucket begins in `hashes_`, and where the last one ends.
   std::vector<uint32_t> starts_;
+  // For each bucket, the bits of its hashes.
+  std::vector<uint64_t> filter_;
   std::vector<ErasedHash> hashes_;
 };
 

@@ -50,7 +50,7 @@ std::optional<Value> ValueToErase(std::string_view text, const ColumnType& type,
 // In order, so that a note does not tell in which they were given.
 absl::StatusOr<std::vector<ErasedHash>> HashesToErase(const Column& column, const std::string& key,
                                                       std::span<const std::string> values) {
-  TextHasher keyed(key);
+  const TextHasher keyed(key);
   TextHasher as_stored(column.hash == Column::kSha256 ? "" : key);
   std::vector<ErasedHash> hashes;
   std::string scratch;
@@ -181,7 +181,7 @@ absl::StatusOr<EraseResult> EraseValues(Session& session, std::string_view name,
 
   const std::shared_ptr<const ErasedSet> erased = context.ruled_spec()->rules.erased.at(lower).set;
   const bool by_id = column.name == "_id";
-  TextHasher keyed(key);
+  const TextHasher keyed(key);
   PartitionsBySource partitions;
   EraseResult result;
   PARTINGEST_ASSIGN_OR_RETURN(
