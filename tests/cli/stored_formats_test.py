@@ -51,6 +51,7 @@ class StoredFormats:
 
     def test_each_version_opens_and_carries_on(self):
         if NEW_VERSION:
+            self.clear()
             self.store(STORED / NEW_VERSION / self.NAME)
         versions = sorted(STORED.iterdir())
         self.assertTrue(versions)
@@ -59,6 +60,33 @@ class StoredFormats:
                 self.setUp()
                 self.restore(version / self.NAME)
                 self.check()
+
+    def test_what_was_taken_out_stays_out(self):
+        def deliver():
+            self.configure(records={"hash_key": 16 * "k", "evolve": True}, **self.places())
+            self.put(key(1), events("kept", "erased", time=TIME, added=1))
+            self.put(key(2), events("retracted", time=TIME))
+
+        name = f"{self.NAME}-notes"
+        if NEW_VERSION:
+            self.clear()
+            deliver()
+            self.json("run")
+            self.json("erase", "--column", "_id", "--value", "erased")
+            self.json("retract", key(2))
+            self.save(STORED / NEW_VERSION / name)
+        stored = sorted(STORED.glob(f"*/{name}"))
+        self.assertTrue(stored)
+        for folder in stored:
+            with self.subTest(folder.parent.name):
+                self.setUp()
+                self.restore(folder)
+                deliver()
+                self.put(key(3), events("new", time=TIME, added="no number"))
+                self.json("reset", "--force")
+                self.assertEqual(self.json("run")["records_erased"], 1)
+                self.assertEqual(len(self.rows("SELECT _id FROM deliveries")), 2)
+                self.assertEqual(len(self.rows("SELECT _id FROM deliveries WHERE added > 0")), 1)
 
     def check(self):
         stored_format = self.ledger_format()
@@ -88,6 +116,9 @@ class StoredFormats:
         return self.sql("SELECT version FROM partingest_formats WHERE component = 'ledger'", file)[
             0
         ][0]
+
+    def clear(self):
+        """Drops what earlier tests stored outside their own folders."""
 
     def save(self, folder):
         shutil.copytree(self.root / "stored", folder, ignore=shutil.ignore_patterns("*-leases"))
@@ -156,6 +187,9 @@ class PostgresTest(StoredFormats, CommandTest):
         folder.mkdir(parents=True)
         (folder / "dump.sql").write_text(self.server.run("pg_dump", "--no-owner", self.server.url))
 
-    def restore(self, folder):
+    def clear(self):
         self.server.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+
+    def restore(self, folder):
+        self.clear()
         self.server.sql((folder / "dump.sql").read_text())
