@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 
 struct evp_md_ctx_st;
-struct SHA256state_st;
+struct SHA256state_st;  // NOLINT(readability-identifier-naming): OpenSSL's name.
 
 namespace partingest {
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <limits>
 #include <mutex>
 #include <ranges>
+#include <tuple>
 #include <utility>
 
 #include "base/status.h"
@@ -218,18 +220,25 @@ absl::Status MemoryLedger::Drop(const Lease& lease) {
 absl::StatusOr<std::vector<PartitionRecord>> MemoryLedger::ListPartitions(
     std::string_view pipeline, const PartitionQuery& query) {
   const std::scoped_lock lock(storage_->mutex);
-  std::vector<PartitionRecord> records;
+  std::vector<const PartitionRecord*> found;
   const auto& partitions = storage_->Of(pipeline).partitions;
   for (const auto& [label, facts] :
        std::ranges::subrange(partitions.lower_bound(query.first), partitions.end())) {
-    const bool full = !query.revised_after && query.limit != 0 && records.size() == query.limit;
+    const bool full = !query.revised_after && query.limit != 0 && found.size() == query.limit;
     if (full || (!query.last.empty() && label > query.last)) break;
-    if (Selects(query, facts.record)) records.push_back(facts.record);
+    if (Selects(query, facts.record)) found.push_back(&facts.record);
   }
+  const auto end = query.limit != 0 && found.size() > query.limit
+                       ? found.begin() + static_cast<ptrdiff_t>(query.limit)
+                       : found.end();
   if (query.revised_after) {
-    std::ranges::stable_sort(records, std::greater<>(), &PartitionRecord::revision);
+    std::ranges::partial_sort(found, end, [](const PartitionRecord* a, const PartitionRecord* b) {
+      return std::tie(b->revision, a->label) < std::tie(a->revision, b->label);
+    });
   }
-  if (query.limit != 0 && records.size() > query.limit) records.resize(query.limit);
+  std::vector<PartitionRecord> records;
+  std::transform(found.begin(), end, std::back_inserter(records),
+                 [](const PartitionRecord* record) { return *record; });
   return records;
 }
 

@@ -15,6 +15,7 @@ class Shaping : public Site {
   std::vector<std::string> Drifted() const {
     std::vector<std::string> lines;
     const Drift drift = ReadDrift(options, *ledger).value();
+    lines.reserve(drift.fields.size());
     for (const FieldDrift& field : drift.fields) {
       lines.push_back(fmt::format("{} {} {}", field.field, ToString(field.change), field.date));
     }

@@ -50,7 +50,7 @@ std::vector<SettingChange> ChangesOf(Setup& setup) {
          drop_if, omit, rest, hash_key, on_mismatch, evolve, transform] = records;
   auto& [delimiter, header, names, skip_lines, null, quoting, encoding, decimal_comma] = csv;
   auto& [sink_url, table, mode, sink_options] = sink;
-  const auto set = [](auto& member, std::remove_reference_t<decltype(member)> value) {
+  const auto set = [](auto& member, const std::remove_reference_t<decltype(member)>& value) {
     return [&member, value] { member = value; };
   };
   const auto move_root = [&setup](const std::string& root, const std::string& above) {
@@ -60,7 +60,7 @@ std::vector<SettingChange> ChangesOf(Setup& setup) {
       setup.options.source.layout = above + "{YYYY}/{MM}/{DD}/";
     };
   };
-  const auto with_column = [&records](size_t place, Column column) {
+  const auto with_column = [&records](size_t place, const Column& column) {
     return [&records, place, column] {
       records.columns.resize(std::max(place + 1, records.columns.size()));
       records.columns[place] = column;

@@ -13,7 +13,7 @@
 
 namespace partingest {
 
-absl::StatusOr<EraseResult> EraseValues(Session& session, std::string_view column,
+absl::StatusOr<EraseResult> EraseValues(Session& session, std::string_view name,
                                         std::span<const std::string> values);
 
 // The last step, for a run: gives partitions their new revisions, and takes the text out of

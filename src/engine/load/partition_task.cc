@@ -112,7 +112,7 @@ absl::StatusOr<TaskOutcome> LeaseAndLoad(Session& session, const PartitionTask& 
   if (task.sharing != nullptr && task.sharing->Done(task.partition, writer.facts())) {
     return TaskOutcome::kDoneElsewhere;
   }
-  const absl::StatusOr<TaskOutcome> finished = RunPasses(session, writer, task, order);
+  absl::StatusOr<TaskOutcome> finished = RunPasses(session, writer, task, order);
   if (absl::IsAborted(finished.status())) return TaskOutcome::kLeaseLost;
   PARTINGEST_RETURN_IF_ERROR(finished.status());
   PARTINGEST_RETURN_IF_ERROR(ReportFailures(session.context, writer.facts()));

@@ -114,7 +114,7 @@ absl::StatusOr<PartitionRange> SweepRangeFor(RunContext& context, const SweepMap
   }
   absl::Duration reach = last.end - first.begin;
   for (; reach >= LengthOf(layout.period()); reach /= 8) {
-    const PartitionRange unit = within_room(WholeUnit(layout, last, reach));
+    PartitionRange unit = within_room(WholeUnit(layout, last, reach));
     const std::vector<KeySpan> spans = spans_of(unit);
     const bool whole_root =
         spans.size() == 1 && spans.front().prefix == roots.list.front() && unit.first != unit.last;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "base/urls.h"
 #include "fmt/format.h"
@@ -137,7 +138,8 @@ void AnchorOptions(PipelineOptions& options, const Schemes& schemes,
   options.ledger.url = schemes.Anchor(options.ledger.url, document.FolderOf("ledger.url"));
   const auto anchor_files = [&](AdapterOptions& settings, const std::string& section) {
     for (auto& [name, value] : settings) {
-      if (name.ends_with("_file")) value = AnchorPath(value, document.FolderOf(section + name));
+      if (!name.ends_with("_file")) continue;
+      value = AnchorPath(value, document.FolderOf(absl::StrCat(section, name)));
     }
   };
   anchor_files(options.source.options, "source.options.");
