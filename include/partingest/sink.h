@@ -51,6 +51,10 @@ struct TableSpec {
   // Into the run's log, which fills in the time. It may be called from any thread until the sink's
   // call returns. A warning or an error is for what went wrong without failing the call.
   std::function<void(LogEvent)> log = [](const LogEvent&) {};
+  // How many threads its calls may keep busy between them, and how many requests to a store they
+  // may have in flight.
+  int threads = 1;
+  int requests = 1;
 };
 
 // One row of the table. It borrows its text, which lasts as long as the call it is passed to.
@@ -117,6 +121,10 @@ struct RowQuery {
   std::string first_partition;
   std::string last_partition;
   std::string id;
+  // The times that the caller cares about: from `first_time`, and before `end_time`. A sink may
+  // leave out rows that have another, or pass them on.
+  absl::Time first_time = absl::InfinitePast();
+  absl::Time end_time = absl::InfiniteFuture();
 };
 
 // How a sink differs from the usual. The defaults are what the bundled SQL sinks do.
@@ -124,6 +132,13 @@ struct SinkTraits {
   // Mode::kMerge keeps one row for each id and day, not one for each id. A row's day is that of its
   // time in UTC, or without a time the first of its partition.
   bool merges_by_day = false;
+  // With `merges_by_day`: a row's day is the first of its partition, whatever its time.
+  bool days_by_arrival = false;
+  // Commit, CommitTogether, Mark and Fence may be called from several threads at once, each for
+  // other partitions.
+  bool commits_concurrently = false;
+  // CommitTogether costs much less than a Commit for each change.
+  bool shares_commits = false;
 };
 
 // How stored values become those of a wider type. See ValueWidener in sink_rules.h.
@@ -141,8 +156,9 @@ struct Widening {
 // never falls, and is stored atomically with the rows; and it implements Open, Mark and Fence.
 // sink_rules.h has the arithmetic.
 //
-// One pipeline makes one call at a time, from any thread. A sink that several pipelines share must
-// be thread-safe, as the bundled ones are. Constructing a sink does no I/O.
+// One pipeline makes one call at a time, from any thread, unless SinkTraits allow more. A sink that
+// several pipelines share must be thread-safe, as the bundled ones are. Constructing a sink does no
+// I/O.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -203,6 +219,11 @@ class Sink {
   // come back unchanged.
   virtual absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table,
                                                            const Widening& how);
+
+  // Commits changes of one table and source, each to another partition and under its own mark.
+  // After a failure, kAborted included, any of them may have been applied, and the caller commits
+  // them again one by one. By default it calls Commit for each.
+  virtual absl::Status CommitTogether(std::span<const Change> changes);
 };
 
 // A sink whose Commit is `commit`, and which keeps no marks.

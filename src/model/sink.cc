@@ -101,6 +101,11 @@ absl::StatusOr<int64_t> Sink::RemoveRows(const TableSpec& /*table*/, const RowQu
   return absl::UnimplementedError("this sink cannot remove rows");
 }
 
+absl::Status Sink::CommitTogether(std::span<const Change> changes) {
+  for (const Change& change : changes) PARTINGEST_RETURN_IF_ERROR(Commit(change));
+  return absl::OkStatus();
+}
+
 absl::Status Sink::PurgeRemoved(const TableSpec& /*table*/) { return absl::OkStatus(); }
 
 absl::StatusOr<std::vector<Column>> Sink::WidenColumns(const TableSpec& /*table*/,
