@@ -11,3 +11,6 @@ target_include_directories(partingest_bench PRIVATE ${PROJECT_SOURCE_DIR}/src ${
 list(TRANSFORM partingest_adapters PREPEND partingest:: OUTPUT_VARIABLE adapters)
 target_link_libraries(partingest_bench PRIVATE partingest::testing ${adapters}
                                                benchmark::benchmark_main fmt::fmt PkgConfig::isal)
+
+add_library(partingest_lock_meter MODULE lock_meter.cc)
+target_link_libraries(partingest_lock_meter PRIVATE ${CMAKE_DL_LIBS})

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from compare import database, discovery, sections, shaping
+from compare import columnar, database, discovery, lake, sections, shaping
 from compare.page import write_section
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -12,6 +12,9 @@ SECTIONS = {
     "history": (sections.history, "performance.md"),
     "discovery": (discovery.discovery, "performance.md"),
     "bulk": (sections.bulk, "performance.md"),
+    "lake": (lake.lake, "performance.md"),
+    "parquet": (columnar.parquet, "performance.md"),
+    "hungry": (columnar.hungry, "performance.md"),
     "shaping": (shaping.shaping, "performance.md"),
     "tiny": (sections.tiny, "performance.md"),
     "scale": (sections.scale, "performance.md"),

@@ -79,7 +79,8 @@ def event(dice: random.Random, day: datetime.date) -> tuple[str, int]:
 
 def copy_of(text: bytes, number: int) -> bytes:
     """The same events with other ids, for a number below 16."""
-    return text.replace(b'0","at":', b'%x","at":' % number)
+    after_id = b'","at":' if text.startswith(b"{") else b",%d-" % NOW.year
+    return text.replace(b"0" + after_id, b"%x%b" % (number, after_id))
 
 
 def put(path: Path, data: bytes) -> None:
@@ -160,18 +161,21 @@ def tenfold(export: Export) -> Export:
     return kept(Path(f"{export.folder}-tenfold"), DAILY, make)
 
 
-def one_object(export: Export) -> Export:
-    """Eight copies of the events in one file, not compressed."""
+def one_object(export: Export, form: str = "json") -> Export:
+    """Copies of the events in one file. `form` is json or csv, as the export is; .gz packs it."""
+    copies, is_csv = (13, True) if form.startswith("csv") else (8, False)
 
     def make(folder: Path) -> Truth:
-        path = folder / f"dt={NOW.date()}" / "all.json"
+        path = folder / f"dt={NOW.date()}" / f"all.{form}"
         path.parent.mkdir(parents=True)
-        with path.open("wb") as out:
+        with igzip.open(path, "wb", 1) if form.endswith(".gz") else path.open("wb") as out:
+            out.write(f"{','.join(COLUMNS)}\n".encode() if is_csv else b"")
             for _, text in texts(export):
-                out.writelines(copy_of(text, number) for number in range(8))
-        return export.truth * 8
+                records = text.partition(b"\n")[2] if is_csv else text
+                out.writelines(copy_of(records, number) for number in range(copies))
+        return export.truth * copies
 
-    return kept(Path(f"{export.folder}-whole"), DAILY, make)
+    return kept(Path(f"{export.folder}-whole-{form.replace('.', '-')}"), DAILY, make)
 
 
 def write_hour(folder: Path, hours_ago: int, name: str = "old") -> Truth:

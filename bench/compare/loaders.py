@@ -34,6 +34,9 @@ class Cost:
     report: dict[str, int] = field(default_factory=dict)
 
 
+MEASURES = ("wall", "cpu", "peak_mib")
+
+
 def median(costs: Sequence[Cost]) -> Cost:
     return Cost(
         statistics.median(cost.wall for cost in costs),
@@ -43,9 +46,10 @@ def median(costs: Sequence[Cost]) -> Cost:
     )
 
 
-def sum_up(dataset: pyarrow.dataset.Dataset) -> Truth:
-    accounts = dataset.to_table(columns=["account"])["account"]
-    return Truth(len(accounts), pyarrow.compute.sum(accounts).as_py())
+def ratio(ours: Sequence[Cost], theirs: Sequence[Cost], what: str) -> float:
+    """The median over pairs of runs."""
+    pairs = zip(ours, theirs, strict=True)
+    return float(statistics.median(getattr(a, what) / getattr(b, what) for a, b in pairs))
 
 
 def sum_up_sqlite(path: Path, table: str) -> Truth:
@@ -137,11 +141,15 @@ class Partingest(Loader):
     def argv(self) -> list[str | Path]:
         return [self.command, "run", "pipeline.json", "--json", "--now", NOW.isoformat()]
 
+    def delta(self) -> deltalake.DeltaTable:
+        return deltalake.DeltaTable(self.folder / "table")
+
     def table(self) -> Truth:
         if self.sink == "SQLite":
             return sum_up_sqlite(self.folder / "table.db", self.name)
         if self.sink == "Delta":
-            return sum_up(deltalake.DeltaTable(self.folder / "table").to_pyarrow_dataset())
+            sums = deltalake.QueryBuilder().register("t", self.delta()).execute(f"{SUMS} t")
+            return Truth(*pyarrow.table(sums.read_all()).to_pylist()[0].values())
         return Truth(*map(int, psql(f"{SUMS} {self.name}").split("|")))
 
     def close(self) -> None:
@@ -160,11 +168,12 @@ class PythonLoader(Loader):
 
 class ParquetPeer(Loader):
     def table(self) -> Truth:
-        return sum_up(pyarrow.dataset.dataset(self.folder / "table"))
+        accounts = pyarrow.dataset.dataset(self.folder / "table").to_table(["account"])["account"]
+        return Truth(len(accounts), pyarrow.compute.sum(accounts).as_py())
 
 
 class DuckDb(ParquetPeer):
-    """`job` is json, csv or glob."""
+    """`job` is json, csv, glob or rewrite."""
 
     def __init__(self, scratch: Path, export: Export, job: str) -> None:
         super().__init__(scratch, export)
@@ -172,6 +181,14 @@ class DuckDb(ParquetPeer):
 
     def argv(self) -> list[str | Path]:
         return [sys.executable, PEERS / "duckdb_loader.py", self.job, self.export.folder, "table"]
+
+
+class ClickHouse(DuckDb):
+    """`job` is json or csv."""
+
+    def argv(self) -> list[str | Path]:
+        script = ["-B", "-m", "peers.clickhouse_loader"]
+        return [sys.executable, *script, self.job, self.export.folder, "table"]
 
 
 class Spark(ParquetPeer):

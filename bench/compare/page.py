@@ -63,11 +63,12 @@ def history_chart(path: Path, series: Mapping[str, Mapping[int, Cost]]) -> None:
     save(figure, path)
 
 
-def pairs_chart(path: Path, jobs: Mapping[str, Mapping[str, Cost]]) -> None:
-    """For each job, partingest's wall time and then its peer's."""
+def bars_chart(path: Path, jobs: Mapping[str, Mapping[str, Cost]]) -> None:
+    """For each job, partingest's wall time and then its peers'."""
     figure, all_axes = panels(len(jobs), 2.6)
     for axes, (job, costs) in zip(all_axes, jobs.items(), strict=True):
-        bars = axes.bar(list(costs), [cost.wall for cost in costs.values()], color=[OURS, THEIRS])
+        walls = [cost.wall for cost in costs.values()]
+        bars = axes.bar(list(costs), walls, color=[OURS, THEIRS, THEIRS])
         axes.bar_label(bars, fmt="{:.1f} s")
         axes.set(title=job, yticks=[])
         axes.margins(y=0.15)

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import functools
 import json
-import statistics
 import subprocess
 import sys
 from collections.abc import Callable
@@ -14,8 +13,20 @@ from pathlib import Path
 
 from compare import exports
 from compare.exports import Export
-from compare.loaders import Cost, DuckDb, Loader, Partingest, PythonLoader, Spark, median, warm
-from compare.page import history_chart, pairs_chart, table
+from compare.loaders import (
+    MEASURES,
+    ClickHouse,
+    Cost,
+    DuckDb,
+    Loader,
+    Partingest,
+    PythonLoader,
+    Spark,
+    median,
+    ratio,
+    warm,
+)
+from compare.page import bars_chart, history_chart, table
 
 
 @dataclass(frozen=True)
@@ -48,32 +59,31 @@ def cells(cost: Cost) -> list[str]:
 
 def bulk(bench: Bench) -> str:
     lines = bench.bulk()
-    rows = exports.as_csv(lines)
-    scratch = bench.scratch
-    jobs: list[tuple[str, Export, str, str, Callable[[], Loader], int]] = [
-        ("JSON into Delta", lines, "Delta", "DuckDB", lambda: DuckDb(scratch, lines, "json"), 7),
-        ("CSV into Delta", rows, "Delta", "DuckDB", lambda: DuckDb(scratch, rows, "csv"), 5),
-        ("JSON into SQLite", lines, "SQLite", "Python", lambda: PythonLoader(scratch, lines), 1),
-    ]
+    engines: dict[str, Callable[[Export, str], Loader]] = {
+        "DuckDB": functools.partial(DuckDb, bench.scratch),
+        "ClickHouse": functools.partial(ClickHouse, bench.scratch),
+    }
+    script: dict[str, Callable[[Export, str], Loader]] = {
+        "Python": lambda export, _: PythonLoader(bench.scratch, export)
+    }
     figures, chart = list[list[str]](), {}
-    for job, export, sink, name, peer, rounds in jobs:
-        ours, theirs = [], []
+    for form, export, sink, peers, rounds in (
+        ("JSON", lines, "Delta", engines, 7),
+        ("CSV", exports.as_csv(lines), "Delta", engines, 5),
+        ("JSON", lines, "SQLite", script, 1),
+    ):
+        job = f"{form} into {sink}"
+        costs = {name: list[Cost]() for name in ("partingest", *peers)}
         for _ in range(rounds):
-            ours.append(note(job, bench.ours(export, sink).load_once()))
-            theirs.append(note(name, peer().load_once()))
-        ratios = [
-            statistics.median(
-                getattr(a, what) / getattr(b, what) for a, b in zip(ours, theirs, strict=True)
-            )
-            for what in ("wall", "cpu", "peak_mib")
-        ]
-        chart[job] = {"partingest": median(ours), name: median(theirs)}
-        figures += [
-            [f"{job}: partingest", *cells(median(ours))],
-            [f"{job}: {name}", *cells(median(theirs))],
-            ["**Ratio**", *(f"**{ratio:.2f}**" for ratio in ratios)],
-        ]
-    pairs_chart(bench.charts / "bulk.svg", chart)
+            costs["partingest"].append(note(job, bench.ours(export, sink).load_once()))
+            for name, peer in peers.items():
+                costs[name].append(note(name, peer(export, form.lower()).load_once()))
+        chart[job] = {name: median(runs) for name, runs in costs.items()}
+        figures += [[f"{job}: {name}", *cells(cost)] for name, cost in chart[job].items()]
+        for name in peers:
+            ratios = (ratio(costs["partingest"], costs[name], what) for what in MEASURES)
+            figures.append([f"**Ratio to {name}**", *(f"**{each:.2f}**" for each in ratios)])
+    bars_chart(bench.charts / "bulk.svg", chart)
     return table(["Job", "Wall", "CPU", "Peak memory"], figures)
 
 
@@ -149,11 +159,9 @@ def routine_runs(name: str, loaders: list[Loader], rounds: int) -> dict[int, lis
 
 
 def larger_loads(bench: Bench) -> dict[str, Export]:
-    whole = exports.one_object(bench.bulk())
-    gigabytes = sum(file.stat().st_size for file in whole.folder.glob("*/*")) / 1e9
     return {
         "Ten times the bulk load": exports.tenfold(bench.bulk()),
-        f"One object of {gigabytes:.1f} GB": whole,
+        "One JSON object": exports.one_object(bench.bulk()),
         "One partition of 1,000,000 objects": flat(bench.tiny(1_000_000)),
     }
 
@@ -172,9 +180,16 @@ def scale(bench: Bench) -> str:
         return [name, f"{records:,}", *times, cells(cost)[2]]
 
     *of_events, of_objects = larger_loads(bench).items()
+    lines, rows = bench.bulk(), exports.as_csv(bench.bulk())
+    of_events.append(("One JSON object, gzip", exports.one_object(lines, "json.gz")))
+    of_rows = [
+        ("One CSV object", exports.one_object(rows, "csv")),
+        ("One CSV object, gzip", exports.one_object(rows, "csv.gz")),
+    ]
     figures = []
     for (name, export), larger in (
-        (("The bulk load", bench.bulk()), of_events),
+        (("The bulk load", lines), of_events),
+        (("The bulk load as CSV", rows), of_rows),
         (("One partition of 100,000 objects", flat(bench.tiny(100_000))), [of_objects]),
     ):
         base = measure(name, export, rounds=3)

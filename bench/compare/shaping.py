@@ -1,10 +1,9 @@
 """What filters, hashes and erasures add to the bulk load: "Shaping" in docs/performance.md."""
 
-import statistics
 from typing import Any
 
 from compare.exports import COLUMNS
-from compare.loaders import Cost
+from compare.loaders import MEASURES, Cost, ratio
 from compare.page import table
 from compare.sections import Bench, note
 
@@ -35,13 +34,11 @@ def load(bench: Bench, case: str) -> Cost:
 
 def shaping(bench: Bench) -> str:
     cases = ("Plain", FILTER_AND_HASH, ERASED)
-    rounds = [{case: load(bench, case) for case in cases} for _ in range(ROUNDS)]
-
-    def ratio(case: str, what: str) -> str:
-        each = (getattr(costs[case], what) / getattr(costs["Plain"], what) for costs in rounds)
-        return f"{statistics.median(each):.2f}"
-
+    costs = {case: list[Cost]() for case in cases}
+    for case in cases * ROUNDS:
+        costs[case].append(load(bench, case))
     figures = [
-        [case, *(ratio(case, what) for what in ("wall", "cpu", "peak_mib"))] for case in cases[1:]
+        [case, *(f"{ratio(costs[case], costs['Plain'], what):.2f}" for what in MEASURES)]
+        for case in cases[1:]
     ]
     return table(["Ratio to the plain load", "Wall", "CPU", "Peak memory"], figures)

@@ -2,6 +2,7 @@
 
 duckdb_loader.py json|csv EXPORT TABLE   one date at a time, without duplicates
 duckdb_loader.py glob EXPORT TABLE       the files that it has not loaded before
+duckdb_loader.py rewrite EXPORT TABLE    Parquet files, as they are
 """
 
 import sys
@@ -48,6 +49,10 @@ def main(job: str, export: Path, table: Path) -> None:
         load_new_files(export, table)
         return
     with duckdb.connect(config=dict(SETTINGS)) as database:
+        if job == "rewrite":
+            source = f"read_parquet('{export}/*/*.parquet', hive_partitioning = false)"
+            database.execute(f"COPY (FROM {source}) TO '{table}/all.parquet' (COMPRESSION snappy)")
+            return
         for day in sorted(export.iterdir()):
             copy(database, job, [f"{day}/*.gz"], table)
 

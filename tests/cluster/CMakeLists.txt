@@ -1,5 +1,6 @@
 if(TARGET partingest_cli AND TARGET partingest::local AND TARGET partingest::sqlite)
   partingest_python_test(cluster PARTINGEST=$<TARGET_FILE:partingest_cli>
-                         PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli:${PROJECT_SOURCE_DIR}/examples)
-  set_tests_properties(cluster.airflow_test cluster.spark_test PROPERTIES LABELS slow TIMEOUT 1800)
+                         PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli:${PROJECT_SOURCE_DIR}/examples:${PROJECT_SOURCE_DIR}/bench)
+  set_tests_properties(cluster.airflow_test cluster.readers_test cluster.spark_test
+                       PROPERTIES LABELS slow TIMEOUT 1800)
 endif()

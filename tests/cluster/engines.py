@@ -1,4 +1,4 @@
-"""What the tests on real Spark and Airflow share."""
+"""What the tests on other engines share."""
 
 import os
 from pathlib import Path

@@ -1,0 +1,1 @@
+"""The programs that partingest is measured against."""

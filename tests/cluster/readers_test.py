@@ -1,0 +1,94 @@
+"""Trino and ClickHouse read our Delta tables, whatever has happened to them."""
+
+import json
+import tempfile
+import uuid
+from pathlib import Path
+
+from engines import EngineTest
+from harness import events, key
+from peers.clickhouse import ClickHouse
+from trino import Trino
+
+COLUMNS = [{"name": "status", "type": "string"}, {"name": "amount", "type": "int64"}]
+
+
+class ReadersTest(EngineTest):
+    trino = clickhouse = None
+
+    def setUp(self):
+        super().setUp()
+        cls = type(self)
+        if cls.trino is None:
+            self.needs("PARTINGEST_TEST_CLICKHOUSE")
+            folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+            cls.trino = Trino(Path(self.needs("PARTINGEST_TEST_TRINO_PREFIX")), folder)
+            cls.addClassCleanup(cls.trino.close)
+            cls.trino.wait()
+            cls.trino.query("CREATE SCHEMA delta.lake")
+            cls.clickhouse = ClickHouse()
+            cls.addClassCleanup(cls.clickhouse.close)
+        self.table, self.expected, self.deliveries = self.root / "lake", {}, 0
+
+    def deliver(self, day, numbers, status):
+        """Loads these events of that day, as a later delivery than any before."""
+        ids = [f"{day}-{number}" for number in numbers]
+        self.deliveries += 1
+        fields = {"status": status, "amount": self.deliveries, "time": f"2025-08-0{day}T10:00:00Z"}
+        self.put(key(4, f"{self.deliveries:03}.json"), events(*ids, **fields))
+        self.json("run")
+        self.expected |= {id: [id, status, self.deliveries, f"2025-08-0{day}"] for id in ids}
+
+    def check(self):
+        # Under a new name each time, because Trino keeps what it has read of a log.
+        name = f"t{uuid.uuid4().hex}"
+        self.trino.query(
+            f"CALL delta.system.register_table('lake', '{name}', 'file://{self.table}')"
+        )
+        readers = {
+            f"delta.lake.{name}": self.trino.query,
+            f"deltaLakeLocal('{self.table}')": lambda sql: [
+                json.loads(line) for line in self.clickhouse.query(sql).splitlines()
+            ],
+        }
+        rows = sorted(self.expected.values())
+        late = [[row[0]] for row in rows if row[2] > 2 and row[3] == "2025-08-02"]
+        for table, query in readers.items():
+            self.assertEqual(sorted(query(f"SELECT _id, status, amount, dt FROM {table}")), rows)
+            self.assertEqual(query(f"SELECT count(*) FROM {table}"), [[len(rows)]])
+            pruned = f"SELECT _id FROM {table} WHERE amount > 2 AND dt = DATE '2025-08-02'"
+            self.assertEqual(sorted(query(pruned)), late)
+
+    def live_through(self, **options):
+        self.configure(
+            records={"time": "time", "columns": COLUMNS, "hash_key": 16 * "k"},
+            sink={"url": "delta:lake", "options": options},
+        )
+        self.deliver(1, range(300), "sent")
+        self.deliver(2, range(70_000), "sent")
+        self.check()
+
+        self.deliver(1, [7], "bounced")
+        self.deliver(2, range(5, 70_000, 997), "opened")
+        self.check()
+
+        for number in range(10):
+            self.deliver(2, [number, 70_000 + number], "clicked")
+        self.assertTrue(list(self.table.glob("_delta_log/*.checkpoint.parquet")))
+        self.check()
+
+        self.json("erase", "--column", "_id", "--value", "2-1002")
+        del self.expected["2-1002"]
+        self.check()
+
+        self.assertGreater(self.json("compact")["files_before"], 2)
+        self.deliver(2, [50], "unsubscribed")
+        self.assertGreater(self.json("vacuum", "--retain", "0s", "--force")["files"], 0)
+        self.check()
+
+    def test_rewritten_files(self):
+        self.live_through()
+
+    def test_deletion_vectors(self):
+        self.live_through(deletion_vectors="true")
+        self.assertTrue(list(self.table.rglob("deletion_vector_*.bin")))
