@@ -1,5 +1,6 @@
 """Trino and ClickHouse read our Delta tables, whatever has happened to them."""
 
+import contextlib
 import json
 import tempfile
 import uuid
@@ -28,6 +29,7 @@ class ReadersTest(EngineTest):
             cls.trino.query("CREATE SCHEMA delta.lake")
             cls.clickhouse = ClickHouse()
             cls.addClassCleanup(cls.clickhouse.close)
+        self.enterContext(contextlib.chdir(self.root))  # ClickHouse reads only below it.
         self.table, self.expected, self.deliveries = self.root / "lake", {}, 0
 
     def deliver(self, day, numbers, status):
