@@ -3,7 +3,8 @@
 
 file(GLOB known CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/adapters adapters/*/CMakeLists.txt)
 list(TRANSFORM known REPLACE "/.*" "")
-list(REMOVE_ITEM known common)
+# These two are libraries that adapters share. One that needs lake/ adds it.
+list(REMOVE_ITEM known common lake)
 add_subdirectory(adapters/common)
 
 if(PARTINGEST_ADAPTERS MATCHES "^(auto|all)$")

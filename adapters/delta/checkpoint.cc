@@ -140,7 +140,8 @@ void CheckpointWriter::Add(const char* kind, Json body) {
 }
 
 void CheckpointWriter::AddFile(const DataFile& file) {
-  Hold(file.AddAction(/*changes_data=*/false), {"add", file.Partitions(), file.day, file.day});
+  Hold(file.AddAction(/*changes_data=*/false),
+       {"add", file.RangeOf(lake::kPartition), file.day, file.day});
 }
 
 void CheckpointWriter::Hold(Json action, const GroupIndex& index) {

@@ -16,6 +16,7 @@
 
 #include "actions.h"
 #include "checkpoint_rows.h"
+#include "data_file.h"
 
 namespace partingest::delta {
 
@@ -77,7 +78,7 @@ class CheckpointWriter {
   void WriteGroup();
 
   const size_t group_rows_;
-  std::shared_ptr<StringOutput> output_ = std::make_shared<StringOutput>();
+  std::shared_ptr<lake::StringOutput> output_ = std::make_shared<lake::StringOutput>();
   std::unique_ptr<parquet::ParquetFileWriter> writer_;
   Actions held_;
   GroupIndex held_index_;

@@ -9,9 +9,11 @@
 #include <string_view>
 
 #include "actions.h"
-#include "parquet_io.h"
+#include "lake/parquet_io.h"
 
 namespace partingest::delta {
+
+using lake::ParquetInput;
 
 std::shared_ptr<parquet::schema::GroupNode> CheckpointSchema();
 

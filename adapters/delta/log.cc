@@ -6,11 +6,10 @@
 #include <tuple>
 #include <utility>
 
-#include "base/percent_decode.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "lake/store_io.h"
 #include "log_files.h"
-#include "store_io.h"
 
 namespace partingest::delta {
 namespace {
@@ -19,8 +18,6 @@ namespace {
 constexpr int64_t kMostCommitsBehind = 32;
 constexpr size_t kCommitsReadAtOnce = 16;
 constexpr int64_t kFilesSortedAtOnce = 4096;
-
-std::string KeyOfAction(const Json& body) { return internal::PercentDecode(TextIn(body, "path")); }
 
 }  // namespace
 
@@ -125,11 +122,11 @@ absl::Status Log::Apply(const ObjectInfo& commit, std::string_view text) {
   return ForEachAction(commit.key, text, [&](const Json& action) -> absl::Status {
     if (const Json& add = Member(action, "add"); add.is_object()) {
       PARTINGEST_ASSIGN_OR_RETURN(DataFile file, DataFile::FromJson(add));
-      state_.removed.erase(file.key);
-      DataFile& place = state_.added[file.key];
-      place = std::move(file);
+      const std::string identity = file.Identity();
+      state_.removed.erase(identity);
+      state_.added[identity] = std::move(file);
     } else if (const Json& remove = Member(action, "remove"); remove.is_object()) {
-      const std::string key = KeyOfAction(remove);
+      const std::string key = IdentityIn(remove);
       state_.added.erase(key);
       state_.removed[key] = remove;
     } else if (const Json& txn = Member(action, "txn"); txn.is_object()) {
@@ -154,7 +151,8 @@ absl::StatusOr<int64_t> Log::Txn(const std::string& app_id) {
 absl::Status Log::ForEachFile(const FileFilter& filter,
                               absl::FunctionRef<absl::Status(const DataFile&)> visit) {
   PARTINGEST_RETURN_IF_ERROR(state_.checkpoint.ForEachFile(filter, [&](const DataFile& file) {
-    const bool superseded = state_.added.contains(file.key) || state_.removed.contains(file.key);
+    const std::string identity = file.Identity();
+    const bool superseded = state_.added.contains(identity) || state_.removed.contains(identity);
     return superseded ? absl::OkStatus() : visit(file);
   }));
   for (const auto& [key, file] : state_.added) {
@@ -163,14 +161,14 @@ absl::Status Log::ForEachFile(const FileFilter& filter,
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<DataFile>> Log::Files(const FileFilter& filter) {
-  std::vector<DataFile> files;
+absl::StatusOr<lake::Files> Log::Files(const FileFilter& filter) {
+  lake::Files files;
   PARTINGEST_RETURN_IF_ERROR(ForEachFile(filter, [&](const DataFile& file) {
-    files.push_back(file);
+    files.push_back(std::make_shared<DataFile>(file));
     return absl::OkStatus();
   }));
-  std::ranges::sort(files, {}, [](const DataFile& file) {
-    return std::tie(file.day, file.modified_millis, file.key);
+  std::ranges::sort(files, {}, [](const lake::FilePtr& file) {
+    return std::tie(file->day, DataFile::Of(file).modified_millis, file->key);
   });
   return files;
 }
@@ -178,7 +176,7 @@ absl::StatusOr<std::vector<DataFile>> Log::Files(const FileFilter& filter) {
 absl::Status Log::ForEachTombstone(absl::FunctionRef<void(const Json&)> visit) {
   for (const auto& [key, remove] : state_.removed) visit(remove);
   return state_.checkpoint.ForEach("remove", [&](const Json& remove) {
-    const std::string key = KeyOfAction(remove);
+    const std::string key = IdentityIn(remove);
     if (!state_.added.contains(key) && !state_.removed.contains(key)) visit(remove);
     return absl::OkStatus();
   });
@@ -218,8 +216,8 @@ absl::Status Log::AddFilesByDay(CheckpointWriter& writer) {
       filter.days->insert(next->first);
       held += next->second;
     }
-    PARTINGEST_ASSIGN_OR_RETURN(const std::vector<DataFile> files, Files(filter));
-    for (const DataFile& file : files) writer.AddFile(file);
+    PARTINGEST_ASSIGN_OR_RETURN(const lake::Files files, Files(filter));
+    for (const lake::FilePtr& file : files) writer.AddFile(DataFile::Of(file));
   }
   return absl::OkStatus();
 }

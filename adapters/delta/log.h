@@ -36,7 +36,8 @@ class Log {
   // `visit` must not call the log.
   absl::Status ForEachFile(const FileFilter& filter,
                            absl::FunctionRef<absl::Status(const DataFile&)> visit);
-  absl::StatusOr<std::vector<DataFile>> Files(const FileFilter& filter);
+  // In order of day and age.
+  absl::StatusOr<lake::Files> Files(const FileFilter& filter);
   // The bodies of the `remove` actions that stand.
   absl::Status ForEachTombstone(absl::FunctionRef<void(const Json&)> visit);
 
@@ -58,7 +59,7 @@ class Log {
 
     int64_t checkpoint_version = -1;
     Checkpoint checkpoint;
-    // Since the checkpoint. Files go by their keys.
+    // Since the checkpoint. Files go by DataFile::Identity.
     std::map<std::string, Json> txns;
     std::map<std::string, DataFile> added;
     std::map<std::string, Json> removed;

@@ -8,7 +8,7 @@
 #include "actions.h"
 #include "base/status.h"
 #include "fmt/format.h"
-#include "store_io.h"
+#include "lake/store_io.h"
 
 namespace partingest::delta {
 namespace {

@@ -5,7 +5,7 @@
 #include "absl/strings/numbers.h"
 #include "base/status.h"
 #include "fmt/format.h"
-#include "store_io.h"
+#include "lake/store_io.h"
 
 namespace partingest::delta {
 namespace {

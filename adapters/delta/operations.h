@@ -1,6 +1,7 @@
 #pragma once
 
-// What the sink does to its table. Each may throw what the Parquet library does.
+// What the sink does to its table. Call each with the table's lock, which it may let go of for a
+// while. Each may throw what the Parquet library does.
 
 #include <set>
 #include <string>
@@ -15,36 +16,44 @@ namespace partingest::delta {
 // The txn that holds a mark.
 std::string MarkAppId(std::string_view source, std::string_view partition);
 
-// As Sink::Commit. Returns the days that it added files to.
-absl::StatusOr<std::set<Day>> CommitChange(Table& table, const Change& change);
+// What a commit wrote.
+struct CommitSummary {
+  // The days of its own rows.
+  std::set<Day> days;
+  size_t files = 0;
+  int64_t added_bytes = 0;
+  // Of the stored rows that it wrote again, because their files lost a row.
+  int64_t rewritten_bytes = 0;
+};
+
+// Commits at least one change as one version. They have the same TableSpec and source, and differ
+// in their partitions.
+absl::StatusOr<CommitSummary> CommitChanges(Table& table, std::span<const Change> changes);
 
 // As Sink::Read.
 absl::Status ReadRows(Table& table, const TableSpec& spec, const RowQuery& query,
                       absl::FunctionRef<absl::Status(const Row&)> visit);
-
-// The rows of one file that ReadRows would give and `selects` is true of. Empty if there is none.
-absl::StatusOr<std::vector<bool>> SelectRows(Table& table, const TableSchema& schema,
-                                             const TableSpec& spec, const RowQuery& query,
-                                             const DataFile& file,
-                                             absl::FunctionRef<bool(const Row&)> selects);
-// The files that may hold a query's rows.
-FileFilter FilterOf(const RowQuery& query);
 
 // As in Sink.
 absl::StatusOr<int64_t> RemoveRows(Table& table, const TableSpec& spec, const RowQuery& query,
                                    absl::FunctionRef<bool(const Row&)> selects);
 absl::StatusOr<std::vector<Column>> WidenColumns(Table& table, const TableSpec& spec,
                                                  const Widening& how);
-// Writes a checkpoint, and lets vacuum delete the log before it: its statistics quote values.
-absl::Status PurgeRemoved(Table& table);
+// Drops the rows that deletion vectors hide, writes a checkpoint, and lets vacuum delete the log
+// before it: its statistics quote values.
+absl::Status PurgeRemoved(Table& table, const TableSpec& spec);
 
-// Merges the small files of those of `days` that have DeltaOptions::compact_after of them.
-absl::Status CompactCrowdedDays(Table& table, const std::set<Day>& days, const TableSpec& spec);
+// Merges the small files of those of the commit's days that have DeltaOptions::compact_after of
+// them.
+absl::Status CompactCrowdedDays(Table& table, const TableSpec& spec, const CommitSummary& commit);
+// Writes every file that has a deletion vector again, without the deleted rows.
+absl::Status FoldVectors(Table& table, const TableSpec& spec);
 
 absl::StatusOr<CompactResult> CompactTable(Table& table, const CompactOptions& options);
 absl::StatusOr<VacuumResult> VacuumTable(Table& table, const VacuumOptions& options);
 
-// Whether a key is where the table keeps data: a Parquet file in its root or in a day's folder.
+// Whether a key is where the table keeps data: a Parquet file or a file of deletion vectors, in
+// its root or in a day's folder.
 bool IsDataKey(std::string_view key);
 
 }  // namespace partingest::delta

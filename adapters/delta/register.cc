@@ -30,6 +30,18 @@ absl::StatusOr<std::shared_ptr<DeltaSink>> OpenDeltaSink(const SinkOptions& sink
           "sink.options.compact_after: is a number of files from 2, or 0 for never");
     }
   }
+  if (const auto given = place.options.extract("deletion_vectors")) {
+    options.deletion_vectors = given.mapped() == "true";
+    if (!options.deletion_vectors && given.mapped() != "false") {
+      return absl::InvalidArgumentError("sink.options.deletion_vectors: is true or false");
+    }
+  }
+  if (const auto given = place.options.extract("partition_by")) {
+    options.days_by_arrival = given.mapped() == "arrival";
+    if (!options.days_by_arrival && given.mapped() != "event") {
+      return absl::InvalidArgumentError(R"(sink.options.partition_by: is "event" or "arrival")");
+    }
+  }
   auto store = registry.OpenStore(place);
   if (store.ok()) return NewDeltaSink(*std::move(store), std::move(options));
   // Stores take themselves for the source.

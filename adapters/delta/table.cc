@@ -6,8 +6,8 @@
 
 #include "base/status.h"
 #include "fmt/format.h"
+#include "lake/store_io.h"
 #include "partingest/retries.h"
-#include "store_io.h"
 
 namespace partingest::delta {
 namespace {
@@ -42,6 +42,14 @@ Table::Table(std::shared_ptr<ObjectStore> store, DeltaOptions options)
     : options_(WithClock(std::move(options))),
       store_(WithRetries(std::move(store), {}, options_.clock)),
       log_(*store_) {}
+
+lake::Workspace Table::WorkspaceOf(const TableSpec& spec,
+                                   const std::shared_ptr<const TableSchema>& schema) {
+  const auto describe = [this, schema](const lake::WrittenFile& written) -> lake::FilePtr {
+    return std::make_shared<DataFile>(DataFile::New(written, *schema, Now()));
+  };
+  return {*store_, workers_, turns_, spec, schema, describe};
+}
 
 absl::StatusOr<std::shared_ptr<const TableSchema>> Table::Schema() {
   if (!log_.exists()) return absl::NotFoundError("there is no Delta table at sink.url");
@@ -79,33 +87,54 @@ absl::Status Table::Retrying(absl::FunctionRef<absl::Status()> work) {
 
 absl::Status Table::Transact(std::string_view operation,
                              absl::FunctionRef<absl::StatusOr<Actions>()> prepare) {
-  for (int attempt = 0; attempt < kCommitAttempts; ++attempt) {
-    Actions actions;
-    bool current = false;
-    const absl::Status prepared = Retrying([&]() -> absl::Status {
-      PARTINGEST_RETURN_IF_ERROR(log_.Refresh());
-      const std::pair seen(log_.version(), TextIn(log_.metadata(), "id"));
-      PARTINGEST_ASSIGN_OR_RETURN(actions, prepare());
-      if (actions.empty()) return absl::OkStatus();
-      PARTINGEST_RETURN_IF_ERROR(CheckCreateOnly());
-      // That may have taken long, and a put also succeeds where an old version has expired.
-      PARTINGEST_RETURN_IF_ERROR(log_.Refresh());
-      current = seen == std::pair(log_.version(), TextIn(log_.metadata(), "id"));
+  const auto decide = [&]() -> absl::StatusOr<std::optional<Actions>> {
+    const std::pair seen(log_.version(), TextIn(log_.metadata(), "id"));
+    PARTINGEST_ASSIGN_OR_RETURN(Actions actions, prepare());
+    if (actions.empty()) return actions;
+    // That may have taken long, and a put also succeeds where an old version has expired.
+    PARTINGEST_RETURN_IF_ERROR(log_.Refresh());
+    if (seen != std::pair(log_.version(), TextIn(log_.metadata(), "id"))) return std::nullopt;
+    return actions;
+  };
+  int overtaken = 0;
+  return Transact(operation, decide, [&] {
+    BackOff(overtaken++);
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Table::Transact(std::string_view operation,
+                             absl::FunctionRef<absl::StatusOr<std::optional<Actions>>()> decide,
+                             absl::FunctionRef<absl::Status()> work) {
+  // An attempt takes up to three: to do the work, to do what needs a turn, and to commit.
+  constexpr int kSteps = 3 * kCommitAttempts;
+  int steps = 0;
+  for (int races_lost = 0; races_lost < kCommitAttempts; ++races_lost) {
+    std::optional<Actions> actions;
+    PARTINGEST_RETURN_IF_ERROR(Retrying([&]() -> absl::Status {
+      while (!actions && steps++ < kSteps) {
+        PARTINGEST_RETURN_IF_ERROR(log_.Refresh());
+        PARTINGEST_ASSIGN_OR_RETURN(actions, decide());
+        if (!actions) PARTINGEST_RETURN_IF_ERROR(Unlocked(work));
+      }
       return absl::OkStatus();
-    });
-    PARTINGEST_RETURN_IF_ERROR(prepared);
-    if (actions.empty()) return absl::OkStatus();
-    if (current) {
-      actions.insert(actions.begin(), CommitInfo(operation, Now()));
-      const absl::StatusOr<bool> landed = log_.TryCommit(actions);
-      if (IsVanished(landed.status())) return absl::UnavailableError(landed.status().message());
-      if (!landed.ok() || *landed) return landed.status();
-    }
-    const int64_t most_micros = int64_t{2000} * std::min(attempt * attempt, 250);
-    options_.clock->SleepFor(absl::Microseconds(std::random_device()() % (most_micros + 1)), {});
+    }));
+    if (!actions) break;
+    if (actions->empty()) return absl::OkStatus();
+    PARTINGEST_RETURN_IF_ERROR(CheckCreateOnly());
+    actions->insert(actions->begin(), CommitInfo(operation, Now()));
+    const absl::StatusOr<bool> landed = log_.TryCommit(*actions);
+    if (IsVanished(landed.status())) return absl::UnavailableError(landed.status().message());
+    if (!landed.ok() || *landed) return landed.status();
+    Unlocked([&] { BackOff(races_lost); });
   }
   return absl::UnavailableError(
       fmt::format("other writers got to the Delta table first {} times", kCommitAttempts));
+}
+
+void Table::BackOff(int times_before) const {
+  const int64_t most_micros = int64_t{2000} * std::min(times_before * times_before, 250);
+  options_.clock->SleepFor(absl::Microseconds(std::random_device()() % (most_micros + 1)), {});
 }
 
 absl::Status Table::CheckpointIfDue() {

@@ -2,10 +2,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "absl/cleanup/cleanup.h"
+#include "lake/workspace.h"
 #include "log.h"
 #include "partingest/delta.h"
 #include "table_schema.h"
@@ -17,17 +20,32 @@ inline constexpr const char* kVacuumAppId = "partingest-vacuum";
 // The txn that holds the version of the last erasure.
 inline constexpr const char* kPurgeAppId = "partingest-purge";
 
-// A table, and the optimistic transactions that change it. For one thread.
+// A table, and the optimistic transactions that change it.
+//
+// One lock guards the log, and so makes the versions of one process one after another. Hold it for
+// all but the first group of calls.
 class Table {
  public:
   Table(std::shared_ptr<ObjectStore> store, DeltaOptions options);
 
   ObjectStore& store() { return *store_; }
-  Log& log() { return log_; }
+  lake::Workers& workers() { return workers_; }
   const DeltaOptions& options() const { return options_; }
-  // The last file's memory. Using it again saves a page fault for every 4 KiB written.
-  std::string& spare_buffer() { return spare_buffer_; }
   absl::Time Now() const { return options_.clock->Now(); }
+  // `spec` outlives it.
+  lake::Workspace WorkspaceOf(const TableSpec& spec,
+                              const std::shared_ptr<const TableSchema>& schema);
+  std::unique_lock<std::mutex> Lock() { return std::unique_lock(mutex_); }
+
+  // Lets go of the lock for `work`. Afterwards the log may be at a later version, or forgotten.
+  template <typename Work>
+  auto Unlocked(Work work) {
+    mutex_.unlock();
+    const absl::Cleanup relock = [this] { mutex_.lock(); };
+    return work();
+  }
+
+  Log& log() { return log_; }
 
   // Of the version that the log is at. kNotFound if there is no table.
   absl::StatusOr<std::shared_ptr<const TableSchema>> Schema();
@@ -46,18 +64,28 @@ class Table {
   absl::Status Transact(std::string_view operation,
                         absl::FunctionRef<absl::StatusOr<Actions>()> prepare);
 
+  // The same, with the slow part outside the lock. `decide` is quick, and where it gives nothing,
+  // `work` is called and then `decide` again.
+  absl::Status Transact(std::string_view operation,
+                        absl::FunctionRef<absl::StatusOr<std::optional<Actions>>()> decide,
+                        absl::FunctionRef<absl::Status()> work);
+
   absl::Status CheckpointIfDue();
 
  private:
   absl::Status CheckCreateOnly();
+  void BackOff(int times_before) const;
 
   DeltaOptions options_;
   std::shared_ptr<ObjectStore> store_;
+  lake::DayTurns turns_;
+  lake::Workers workers_;
+
+  std::mutex mutex_;
   Log log_;
   std::shared_ptr<const TableSchema> schema_;
   int64_t schema_definitions_ = -1;
   bool create_only_ = false;
-  std::string spare_buffer_;
 };
 
 }  // namespace partingest::delta

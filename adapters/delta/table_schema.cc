@@ -11,25 +11,26 @@
 #include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "lake/store_io.h"
 #include "partingest/sink_rules.h"
-#include "store_io.h"
 
 namespace partingest::delta {
 namespace {
 
-// A table has the second only once it has a note.
+// A table has the second only once it has a note, or if its days go by arrival.
 constexpr int kFirstFormat = 1;
 constexpr int kTableFormat = 2;
 constexpr const char* kFormatProperty = "partingest.format";
 constexpr const char* kModeProperty = "partingest.mode";
 constexpr const char* kHasIdProperty = "partingest.hasId";
+constexpr const char* kDaysProperty = "partingest.partitionBy";
+constexpr const char* kVectorsProperty = "delta.enableDeletionVectors";
+constexpr const char* kVectorsFeature = "deletionVectors";
 constexpr const char* kIndexedProperty = "delta.dataSkippingStatsColumns";
 // As other engines do, the log describes only a table's first columns.
 constexpr size_t kColumnsInLog = 32;
 // In a field's metadata: Delta has no type for JSON text.
 constexpr const char* kTypeNote = "partingest.type";
-
-static_assert(kSystemColumns.size() == kOwn, "Own numbers them");
 
 absl::Status Refusal(const std::string& fact) { return absl::FailedPreconditionError(fact); }
 
@@ -69,11 +70,33 @@ absl::Status CheckProtocol(const Json& protocol, const std::string& side, int64_
                                version, newest));
   }
   for (const Json& feature : Member(protocol, lower + "Features")) {
-    if (feature == "appendOnly" || feature == "invariants") continue;
+    // A column of the variant type is refused by itself. Some engines list the feature without one.
+    if (feature == "appendOnly" || feature == "invariants" || feature == kVectorsFeature ||
+        feature == "variantType")
+      continue;
     return Refusal(
         fmt::format("uses the Delta feature {}, which partingest does not support", Dump(feature)));
   }
   return absl::OkStatus();
+}
+
+bool ListsVectors(const Json& protocol, const char* list) {
+  const Json& features = Member(protocol, list);
+  return features.is_array() &&
+         std::find(features.begin(), features.end(), kVectorsFeature) != features.end();
+}
+
+void EnableVectors(Json& protocol, Json& metadata) {
+  // Writer version 2 implies these two, and version 7 implies nothing.
+  if (IntegerIn(protocol, "minWriterVersion") != 7) {
+    protocol["writerFeatures"] = Json::array({"appendOnly", "invariants"});
+  }
+  protocol["minReaderVersion"] = 3;
+  protocol["minWriterVersion"] = 7;
+  for (const char* list : {"readerFeatures", "writerFeatures"}) {
+    if (!ListsVectors(protocol, list)) protocol[list].push_back(kVectorsFeature);
+  }
+  metadata["configuration"][kVectorsProperty] = "true";
 }
 
 // "interval 1 week", "2 days 12 hours". What cannot be understood is for ever, which deletes least.
@@ -113,6 +136,8 @@ absl::Status ReadProperties(const Json& properties, TableSchema& schema) {
   }
   schema.mode = TextIn(properties, kModeProperty);
   schema.has_id = TextIn(properties, kHasIdProperty) == "true";
+  schema.days_by_arrival = TextIn(properties, kDaysProperty) == "arrival";
+  schema.deletion_vectors = absl::EqualsIgnoreCase(TextIn(properties, kVectorsProperty), "true");
   schema.append_only = absl::EqualsIgnoreCase(TextIn(properties, "delta.appendOnly"), "true");
   if (int64_t commits = 0;
       absl::SimpleAtoi(TextIn(properties, "delta.checkpointInterval"), &commits) && commits > 0) {
@@ -187,13 +212,16 @@ void ReadIndexed(const Json& properties, TableSchema& schema) {
 
 absl::StatusOr<TableSchema> TableSchema::Parse(const Json& protocol, const Json& metadata) {
   Json layout = Json::parse(TextIn(metadata, "schemaString"), nullptr, false);
-  TableSchema schema{.id = TextIn(metadata, "id")};
+  TableSchema schema;
+  schema.id = TextIn(metadata, "id");
   if (!protocol.is_object() || schema.id.empty() || !Member(layout, "fields").is_array()) {
     return absl::DataLossError("has no protocol, id or schema in its log");
   }
   PARTINGEST_RETURN_IF_ERROR(CheckProtocol(protocol, "Reader", 1, 3));
   schema.unwritable = CheckProtocol(protocol, "Writer", 2, 7);
   PARTINGEST_RETURN_IF_ERROR(ReadProperties(Member(metadata, "configuration"), schema));
+  schema.deletion_vectors &=
+      ListsVectors(protocol, "readerFeatures") && ListsVectors(protocol, "writerFeatures");
   if (Member(metadata, "partitionColumns") != Json::array({"dt"})) {
     return Refusal("is no longer partitioned by dt alone; restore that");
   }
@@ -202,21 +230,16 @@ absl::StatusOr<TableSchema> TableSchema::Parse(const Json& protocol, const Json&
   return schema;
 }
 
-std::optional<size_t> TableSchema::Find(std::string_view name) const {
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (absl::EqualsIgnoreCase(columns[i].name, internal::ToAbsl(name))) return i;
-  }
-  return std::nullopt;
+absl::Status TableSchema::CheckDays(const DeltaOptions& options) const {
+  if (days_by_arrival == options.days_by_arrival) return absl::OkStatus();
+  return Refusal(fmt::format(
+      R"(sink.options.partition_by: the Delta table was made with "{}", and its rows cannot change )"
+      "their days; restore that setting, or name another folder in sink.url",
+      days_by_arrival ? "arrival" : "event"));
 }
 
-std::vector<std::optional<size_t>> TableSchema::Places(const TableSpec& table) const {
-  std::vector<std::optional<size_t>> places;
-  places.reserve(table.columns.size());
-  for (const Column& column : table.columns) places.push_back(Find(column.name));
-  return places;
-}
-
-absl::Status TableSchema::CheckFits(const TableSpec& table) const {
+absl::Status TableSchema::CheckFits(const TableSpec& table, const DeltaOptions& options) const {
+  PARTINGEST_RETURN_IF_ERROR(CheckDays(options));
   const auto refuse = [&](const std::string& fact) {
     return Refusal(fmt::format(
         "the Delta table {} {}; restore that setting, or name another folder in sink.url",
@@ -247,7 +270,7 @@ absl::Status CheckColumnNames(const TableSpec& table) {
   return absl::OkStatus();
 }
 
-Actions NewTableActions(const TableSpec& table, absl::Time now) {
+Actions NewTableActions(const TableSpec& table, const DeltaOptions& options, absl::Time now) {
   Json layout;
   layout["type"] = "struct";
   Json& fields = layout["fields"];
@@ -264,7 +287,9 @@ Actions NewTableActions(const TableSpec& table, absl::Time now) {
   metadata["partitionColumns"].push_back("dt");
   metadata["createdTime"] = absl::ToUnixMillis(now);
   Json& properties = metadata["configuration"];
-  properties[kFormatProperty] = std::to_string(kFirstFormat);
+  properties[kFormatProperty] =
+      std::to_string(options.days_by_arrival ? kTableFormat : kFirstFormat);
+  if (options.days_by_arrival) properties[kDaysProperty] = "arrival";
   properties[kModeProperty] = ToString(table.mode);
   properties[kHasIdProperty] = table.has_id ? "true" : "false";
   // Other engines then keep these too, and we find a partition's files by them.
@@ -277,12 +302,14 @@ Actions NewTableActions(const TableSpec& table, absl::Time now) {
   Json protocol;
   protocol["minReaderVersion"] = 1;
   protocol["minWriterVersion"] = 2;
+  if (options.deletion_vectors) EnableVectors(protocol, metadata);
   return {NewAction("protocol", std::move(protocol)), NewAction("metaData", std::move(metadata))};
 }
 
-// They stay out of kIndexedProperty. Older files have no statistics for them, and delta-rs would
-// skip those in a search for nulls.
-Actions AddColumnsActions(const TableSpec& table, const TableSchema& schema, const Json& metadata) {
+// New columns stay out of kIndexedProperty. Older files have no statistics for them, and delta-rs
+// would skip those in a search for nulls.
+Actions UpgradeActions(const TableSpec& table, const DeltaOptions& options,
+                       const TableSchema& schema, Json protocol, Json metadata) {
   Json layout;
   for (const Column& column : table.columns) {
     if (schema.Find(column.name)) continue;
@@ -290,9 +317,13 @@ Actions AddColumnsActions(const TableSpec& table, const TableSchema& schema, con
     layout["fields"].push_back(FieldOf(column.name, column.type));
   }
   Actions actions;
-  if (layout.is_null()) return actions;
-  actions.push_back(NewAction("metaData", metadata));
-  actions.back()["metaData"]["schemaString"] = Dump(layout);
+  if (options.deletion_vectors && !schema.deletion_vectors) {
+    EnableVectors(protocol, metadata);
+    actions.push_back(NewAction("protocol", std::move(protocol)));
+  }
+  if (!layout.is_null()) metadata["schemaString"] = Dump(layout);
+  if (!layout.is_null() || !actions.empty())
+    actions.push_back(NewAction("metaData", std::move(metadata)));
   return actions;
 }
 

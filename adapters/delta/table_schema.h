@@ -2,7 +2,6 @@
 
 // What the log's `protocol` and `metaData` say of a table.
 
-#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -11,39 +10,33 @@
 #include <vector>
 
 #include "actions.h"
-#include "partingest/sink.h"
+#include "lake/file_schema.h"
+#include "partingest/delta.h"
 
 namespace partingest::delta {
 
-// The columns that every table has, besides `dt`.
-enum Own { kId, kTime, kSource, kPartition, kKey, kVersion, kRow, kRest, kRankTime, kCommit, kOwn };
-
-struct TableSchema {
+// Its columns are those that files hold, so without `dt`.
+struct TableSchema : lake::FileSchema {
   // kFailedPrecondition if this is not a table of ours that we can read. Its messages and those of
   // `unwritable` continue "the table ...".
   static absl::StatusOr<TableSchema> Parse(const Json& protocol, const Json& metadata);
 
-  // Names differ beyond case.
-  std::optional<size_t> Find(std::string_view name) const;
-
-  // Where each declared column is, if the table has it.
-  std::vector<std::optional<size_t>> Places(const TableSpec& table) const;
-
-  absl::Status CheckFits(const TableSpec& table) const;
+  absl::Status CheckFits(const TableSpec& table, const DeltaOptions& options) const;
+  // The part of that which readers need too: what `dt` holds.
+  absl::Status CheckDays(const DeltaOptions& options) const;
 
   std::string id;
   std::string mode;
   bool has_id = false;
-  // Those that files hold, so without `dt`.
-  std::vector<Column> columns;
-  // Indexes into `columns`.
-  std::array<size_t, kOwn> own = {};
+  bool days_by_arrival = false;
   // For each of `columns`, whether readers may expect its bounds in a file's statistics.
   std::vector<bool> indexed;
 
   // Why we must not write to it, if so.
   absl::Status unwritable;
   bool append_only = false;
+  // Whether a writer may add them.
+  bool deletion_vectors = false;
   std::optional<int64_t> checkpoint_interval;
   absl::Duration file_retention;
   absl::Duration log_retention;
@@ -53,13 +46,15 @@ struct TableSchema {
 absl::Status CheckColumnNames(const TableSpec& table);
 
 // The first commit of a table.
-Actions NewTableActions(const TableSpec& table, absl::Time now);
+Actions NewTableActions(const TableSpec& table, const DeltaOptions& options, absl::Time now);
 
-// A `metaData` action that adds the columns that `schema` lacks, or none.
-Actions AddColumnsActions(const TableSpec& table, const TableSchema& schema, const Json& metadata);
+// The actions that add the columns that `schema` lacks, and turn deletion vectors on if `options`
+// asks for them. There may be none.
+Actions UpgradeActions(const TableSpec& table, const DeltaOptions& options,
+                       const TableSchema& schema, Json protocol, Json metadata);
 
-// One that gives the table the format that has notes, or none. An earlier release, which would pass
-// over them, then refuses it.
+// A `metaData` action that gives the table the format that has notes, or none. An earlier release,
+// which would pass over them, then refuses it.
 Actions FormatWithNotesActions(const Json& metadata);
 
 // One that gives `columns` their types.

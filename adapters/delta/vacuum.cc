@@ -8,9 +8,9 @@
 #include "base/percent_decode.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "lake/store_io.h"
 #include "log_files.h"
 #include "operations.h"
-#include "store_io.h"
 
 namespace partingest::delta {
 namespace {
@@ -78,7 +78,13 @@ class Vacuum {
   void NoteRemoval(const Json& remove) {
     if (absl::FromUnixMillis(IntegerIn(remove, "deletionTimestamp")) > cutoff_) {
       needed_.Add(internal::PercentDecode(TextIn(remove, "path")));
+      NoteVector(DeletionVector::In(remove));
     }
+  }
+
+  void NoteVector(const std::optional<DeletionVector>& vector) {
+    if (!vector) return;
+    for (const std::string& key : vector->Keys()) needed_.Add(key);
   }
 
   absl::Status NoteNeeded() {
@@ -86,6 +92,7 @@ class Vacuum {
         table_.log().ForEachTombstone([&](const Json& remove) { NoteRemoval(remove); }));
     return table_.log().ForEachFile({}, [&](const DataFile& file) {
       needed_.Add(file.key);
+      NoteVector(file.vector);
       return absl::OkStatus();
     });
   }
@@ -204,8 +211,9 @@ class Vacuum {
 
 bool IsDataKey(std::string_view key) {
   if (key.starts_with("dt=")) key.remove_prefix(key.find('/') + 1);
-  return key.ends_with(".parquet") && !key.starts_with('_') && !key.starts_with('.') &&
-         key.find('/') == key.npos;
+  const bool holds_vectors = key.starts_with("deletion_vector_") && key.ends_with(".bin");
+  return (key.ends_with(".parquet") || holds_vectors) && !key.starts_with('_') &&
+         !key.starts_with('.') && key.find('/') == key.npos;
 }
 
 absl::StatusOr<VacuumResult> VacuumTable(Table& table, const VacuumOptions& options) {

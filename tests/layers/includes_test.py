@@ -40,6 +40,8 @@ def allowed(user, used):
         "adapters": (f"adapters/{part}/", "adapters/common/", "src/base/"),
         "testing": (f"testing/{part}/", "src/base/"),
     }[top]
+    if top == "adapters" and part != "common":
+        own += ("adapters/lake/",)
     if part == "conformance":  # It runs a decoder as the core does, and builds batches.
         own += ("src/model/", "src/format/")
     return used.startswith(own)
@@ -59,6 +61,8 @@ class IncludesTest(unittest.TestCase):
             ("src/services/a.cc", "adapters/common/b.h"),
             ("adapters/s3/a.cc", "adapters/gcs/b.h"),
             ("adapters/s3/a.cc", "src/model/b.h"),
+            ("adapters/lake/a.cc", "adapters/delta/b.h"),
+            ("adapters/common/a.cc", "adapters/lake/b.h"),
             ("cli/a.cc", "src/services/cost/b.h"),
             ("include/partingest/a.h", "src/base/b.h"),
             ("examples/a.cc", "src/base/b.h"),

@@ -81,8 +81,8 @@ TEST(DeltaLog, WhatItCannotHonourIsRefused) {
   constexpr const char* kFormat = R"("partingest.format":"1")";
   const std::vector<std::array<std::string, 3>> edits = {
       {R"("minWriterVersion":2)", R"("minWriterVersion":4)", "writer version 4"},
-      {R"("minReaderVersion":1)", R"("minReaderVersion":3,"readerFeatures":["deletionVectors"])",
-       "deletionVectors"},
+      {R"("minReaderVersion":1)", R"("minReaderVersion":3,"readerFeatures":["columnMapping"])",
+       "columnMapping"},
       {kFormat, R"("partingest.format":"3")", "upgrade"},
       {kFormat, R"("a":"b")", "not made by partingest"},
       {kFormat, kFormat + std::string(R"(,"delta.setTransactionRetentionDuration":"1 day")"),

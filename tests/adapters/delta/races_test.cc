@@ -9,11 +9,11 @@ namespace partingest::testing {
 namespace {
 
 // Three files, one commit short of a checkpoint.
-Lake LakeToDisturb(Mode mode) {
-  Lake lake(mode, {.unordered = true});
+Lake LakeToDisturb(Mode mode, bool vectors = false) {
+  Lake lake(mode, {.unordered = true}, {.deletion_vectors = vectors});
   const auto sink = lake.Connect();
   for (int64_t commit = 1; commit <= 6; ++commit) EXPECT_OK(lake.Commit(*sink, commit, {}, "x"));
-  EXPECT_OK(lake.Commit(*sink, 1, {{"a", "a-old"}, {"b", "b-old", "k", 2}}));
+  EXPECT_OK(lake.Commit(*sink, 1, {{"a", "a-old"}, {"b", "b-old", "k", 2}, {"x", "x", "x"}}));
   EXPECT_OK(lake.Commit(*sink, 1, {{"y", "y", "y"}}, "y"));
   EXPECT_OK(lake.Commit(*sink, 1, {{"z", "z", "z"}}, "z"));
   return lake;
@@ -23,21 +23,22 @@ absl::Status Correct(const Lake& lake, Sink& sink) {
   return lake.Commit(sink, 2, {{"a", "a-new"}, {"c", "c-new", "k", 2}});
 }
 
-Names Uncorrected() { return {"a-old", "b-old", "y", "z"}; }
+Names Uncorrected() { return {"a-old", "b-old", "x", "y", "z"}; }
 
 Names Corrected(const Lake& lake) {
-  if (lake.table.mode == Mode::kMerge) return {"a-new", "b-old", "c-new", "y", "z"};
-  return {"a-new", "c-new", "y", "z"};
+  if (lake.table.mode == Mode::kMerge) return {"a-new", "b-old", "c-new", "x", "y", "z"};
+  return {"a-new", "c-new", "x", "y", "z"};
 }
 
 // Runs `story` again and again with a sink whose first, second ... request meets `event`.
 void AtEachRequest(const std::function<absl::Status(const Lake&)>& event,
                    const std::function<void(const Lake&, DeltaSink&)>& story, bool lasts = false) {
-  for (const Mode mode : {Mode::kMerge, Mode::kAppend}) {
+  for (const auto& [mode, vectors] :
+       {std::pair(Mode::kMerge, false), {Mode::kMerge, true}, {Mode::kAppend, false}}) {
     int index = 0;
     for (bool met = true; met && !::testing::Test::HasFailure(); ++index) {
-      SCOPED_TRACE(fmt::format("{}, request {}", ToString(mode), index));
-      const Lake lake = LakeToDisturb(mode);
+      SCOPED_TRACE(fmt::format("{}, vectors {}, request {}", ToString(mode), vectors, index));
+      const Lake lake = LakeToDisturb(mode, vectors);
       int calls = 0;
       met = false;
       const auto sink = lake.Connect([&](const Call& call) {
@@ -155,6 +156,44 @@ TEST(DeltaRaces, TwoPartitionsThatMergeOneNewIdKeepTheHigherRow) {
       EXPECT_EQ(lake.Values(), expected);
     });
   }
+}
+
+TEST(DeltaRaces, ASharedCommitLandsWholeOrNotAtAllWhateverBecomesOfOneChange) {
+  const auto changes = [](const Lake& lake) {
+    return std::vector{SinkProbe::Make(lake.table, 2, {{"a", "a-new"}, {"c", "c-new", "k", 2}}),
+                       SinkProbe::Make(lake.table, 1, {{"w", "zw", "w"}}, "w")};
+  };
+  AtEachRequest(
+      [](const Lake& lake) { return lake.Connect()->Fence(lake.table, "s", "w", 1).status(); },
+      [&](const Lake& lake, Sink& sink) {
+        const absl::Status status = CommitAll(sink, changes(lake));
+        const bool landed = Checked(lake.Connect()->Mark(lake.table, "s", "w")) == 2;
+        EXPECT_EQ(status.code(), landed ? absl::StatusCode::kOk : absl::StatusCode::kAborted);
+        Names expected = landed ? Corrected(lake) : Uncorrected();
+        if (landed) expected.emplace_back("zw");
+        EXPECT_EQ(lake.Values(), expected);
+      });
+  AtEachRequest([](const Lake& lake) { return Correct(lake, *lake.Connect()); },
+                [&](const Lake& lake, Sink& sink) {
+                  EXPECT_OK(CommitAll(sink, changes(lake)));
+                  Names expected = Corrected(lake);
+                  expected.emplace_back("zw");
+                  EXPECT_EQ(lake.Values(), expected);
+                });
+}
+
+TEST(DeltaRaces, TwoCommitsThatReplaceRowsOfOneFileKeepBothChanges) {
+  const auto rival = [](const Lake& lake) {
+    return lake.Commit(*lake.Connect(), 1, {{"x", "x-new", "x", 1, 1}}, "r");
+  };
+  AtEachRequest(rival, [&](const Lake& lake, Sink& sink) {
+    EXPECT_OK(Correct(lake, sink));
+    EXPECT_OK(rival(lake));
+    Names expected = Corrected(lake);
+    expected.insert(expected.end() - 2, "x-new");
+    if (lake.table.mode == Mode::kMerge) std::erase(expected, "x");
+    EXPECT_EQ(lake.Values(), expected);
+  });
 }
 
 }  // namespace

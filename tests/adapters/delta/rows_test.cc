@@ -12,6 +12,7 @@ namespace {
 
 // A Delta sink is one table, and the suites use several: each name gets a store of its own.
 struct Stores {
+  bool deletion_vectors = false;
   std::mutex mutex;
   std::map<std::string, std::shared_ptr<MemoryStore>> by_table;
 };
@@ -21,6 +22,9 @@ class SinkByName final : public Sink {
   explicit SinkByName(std::shared_ptr<Stores> stores) : stores_(std::move(stores)) {}
 
   absl::Status Commit(const Change& change) override { return Of(change.table).Commit(change); }
+  absl::Status CommitTogether(std::span<const Change> changes) override {
+    return changes.empty() ? absl::OkStatus() : Of(changes.front().table).CommitTogether(changes);
+  }
   absl::StatusOr<std::string> Open(const TableSpec& table, bool create) override {
     return Of(table).Open(table, create);
   }
@@ -61,7 +65,9 @@ class SinkByName final : public Sink {
     auto& store = stores_->by_table[table.name];
     if (!store) store = std::make_shared<MemoryStore>();
     auto& sink = sinks_[table.name];
-    if (!sink) sink = NewDeltaSink(store, {.compact_after = 3});
+    if (!sink)
+      sink =
+          NewDeltaSink(store, {.compact_after = 3, .deletion_vectors = stores_->deletion_vectors});
     return *sink;
   }
 
@@ -69,8 +75,9 @@ class SinkByName final : public Sink {
   std::map<std::string, std::shared_ptr<Sink>> sinks_;
 };
 
-const SinkUnderTest kDelta([] {
+SinkStorage NewStores(bool deletion_vectors) {
   const auto stores = std::make_shared<Stores>();
+  stores->deletion_vectors = deletion_vectors;
   const auto drop = [stores](const std::string& table) {
     MemoryStore& store = *stores->by_table.at(table);
     for (const ObjectInfo& object : Checked(store.List({})).objects) store.Remove(object.key);
@@ -78,10 +85,13 @@ const SinkUnderTest kDelta([] {
   return SinkStorage{.connect = [stores] { return std::make_shared<SinkByName>(stores); },
                      .drop_table = drop,
                      .merges_by_day = true};
-});
-INSTANTIATE_TEST_SUITE_P(Delta, SinkCommitConformance, ::testing::Values(kDelta));
-INSTANTIATE_TEST_SUITE_P(Delta, SinkConformance, ::testing::Values(kDelta));
-INSTANTIATE_TEST_SUITE_P(Delta, SinkUpkeepConformance, ::testing::Values(kDelta));
+}
+
+const SinkUnderTest kDelta([] { return NewStores(false); });
+const SinkUnderTest kWithVectors([] { return NewStores(true); });
+INSTANTIATE_TEST_SUITE_P(Delta, SinkCommitConformance, ::testing::Values(kDelta, kWithVectors));
+INSTANTIATE_TEST_SUITE_P(Delta, SinkConformance, ::testing::Values(kDelta, kWithVectors));
+INSTANTIATE_TEST_SUITE_P(Delta, SinkUpkeepConformance, ::testing::Values(kDelta, kWithVectors));
 
 // Runs, nulls, more values than a dictionary takes, and text too long for one.
 StoredChange RandomChange(const TableSpec& table, int64_t commit, int64_t rows) {
@@ -109,6 +119,7 @@ TEST(DeltaRows, ChangesFarLargerThanMemoryAgreeWithTheSinkInMemory) {
   for (const Mode mode : {Mode::kMerge, Mode::kAppend}) {
     Lake lake(mode);
     TableSpec& table = lake.table;
+    table.threads = table.requests = 3;
     table.columns.push_back({"n", {ColumnType::kInt64}});
     table.columns.push_back({"flag", {ColumnType::kBool}});
     table.columns.push_back({"price", {ColumnType::kDecimal, 9, 2}});

@@ -26,6 +26,12 @@ struct DeltaOptions {
   int compact_after = 16;
   // Default: the system's.
   std::shared_ptr<Clock> clock;
+  // A row that a commit replaces is marked in a deletion vector, and its file stays. Open turns the
+  // feature on in the table, for good, and readers that lack it then refuse the table.
+  bool deletion_vectors = false;
+  // `dt` is the first day of a row's source partition, whatever its time. Fixed when the table is
+  // made.
+  bool days_by_arrival = false;
 };
 
 struct CompactOptions {
@@ -65,8 +71,9 @@ struct VacuumResult {
 // column `dt`. Thread-safe, and any number of processes may write to the table at once.
 class DeltaSink : public Sink {
  public:
-  // Merges each day's small files, in a commit a day that changes no row. What it committed before
-  // an error or a stop stays. kNotFound if there is no table.
+  // Merges each day's small files and drops the rows that deletion vectors hide, in commits that
+  // change no row. What it committed before an error or a stop stays. kNotFound if there is no
+  // table.
   virtual absl::StatusOr<CompactResult> Compact(const CompactOptions& options) = 0;
 
   // Deletes the files that the table has not used for a time. A reader of an older version can
@@ -79,7 +86,8 @@ std::shared_ptr<DeltaSink> NewDeltaSink(std::shared_ptr<ObjectStore> store,
                                         DeltaOptions options = {});
 
 // The table at "delta:PATH" or "delta:URL", in a store that `registry` knows. Of `sink.options`,
-// "compact_after" is the sink's and the rest are the store's. Does no I/O.
+// "compact_after", "deletion_vectors" and "partition_by" are the sink's and the rest are the
+// store's. Does no I/O.
 absl::StatusOr<std::shared_ptr<DeltaSink>> OpenDeltaSink(const SinkOptions& sink,
                                                          const Registry& registry);
 
