@@ -22,25 +22,29 @@ ChangePlan::ChangePlan(const Incoming& incoming) : incoming_(incoming), ids_(spe
 
 absl::Status ChangePlan::Survey() {
   if (!internal::HasUniqueIds(spec())) return absl::OkStatus();
+  std::unordered_map<Day, Bounds> bounds;
   PARTINGEST_RETURN_IF_ERROR(incoming_.Scan([&](const Incoming::Part& part, const Batch& batch) {
     Day last = kNoDay;
-    TextRange* range = nullptr;
+    Bounds* range = nullptr;
     for (size_t row = 0; row < batch.size; ++row) {
       const Day day = ScopeOf(part, batch, row);
       const std::string_view id = batch.id.text(row);
       if (range == nullptr || day != last) {
-        const auto [entry, is_new] = id_ranges_.try_emplace(last = day);
-        range = &entry->second;
-        if (is_new) range->first = range->last = id;
+        range = &bounds.try_emplace(last = day, ColumnType::kString).first->second;
       }
-      if (id < range->first) range->first = id;
-      if (id > range->last) range->last = id;
+      range->Add(id);
       ids_.Add(HashOfId(day, id));
     }
     rows_ += batch.size;
     return absl::OkStatus();
   }));
   ids_.Seal();
+  for (const auto& [day, ids] : bounds) {
+    TextRange& range = id_ranges_[day];
+    if (const auto ends = ids.Ends(Bounds::kLongestText)) {
+      range = {std::get<std::string>(ends->first), std::get<std::string>(ends->second)};
+    }
+  }
   return absl::OkStatus();
 }
 
