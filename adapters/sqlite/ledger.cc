@@ -1,3 +1,4 @@
+#include <array>
 #include <utility>
 
 #include "adapters.h"
@@ -36,6 +37,29 @@ absl::StatusOr<int64_t> NextToken(Connection& connection, std::string_view pipel
                   pipeline);
   PARTINGEST_RETURN_IF_ERROR(raise.ForEach([&] { token = raise.Integer(0); }));
   return token;
+}
+
+absl::Status StoreIntent(Connection& connection, const Ledger::Intent& intent) {
+  PARTINGEST_ASSIGN_OR_RETURN(const Leased partition, CheckLease(connection, intent.lease));
+  PARTINGEST_RETURN_IF_ERROR(internal::CheckCommitNumber(
+      intent.lease, intent.commit, partition.last_commit, partition.pending_commit));
+  PARTINGEST_RETURN_IF_ERROR(connection.Run(
+      "UPDATE partingest_ledger_partitions SET last_commit = ?1, pending_commit = ?1 WHERE id = ?2",
+      intent.commit, partition.id));
+  return StageUpdate(connection, partition.id, intent.update);
+}
+
+absl::Status ApplyIntent(Connection& connection, const Lease& lease) {
+  PARTINGEST_ASSIGN_OR_RETURN(const Leased partition, CheckLease(connection, lease));
+  if (partition.pending_commit == 0) return absl::OkStatus();
+  PARTINGEST_RETURN_IF_ERROR(connection.Run(
+      "UPDATE partingest_ledger_pipelines SET last_revision = last_revision + 1 WHERE name = ?",
+      lease.pipeline));
+  PARTINGEST_RETURN_IF_ERROR(connection.Run(
+      "UPDATE partingest_ledger_partitions SET settled_commit = pending_commit, revision ="
+      " (SELECT last_revision FROM partingest_ledger_pipelines WHERE name = ?) WHERE id = ?",
+      lease.pipeline, partition.id));
+  return ApplyStaged(connection, partition.id);
 }
 
 class SqliteLedger final : public Ledger {
@@ -88,28 +112,23 @@ class SqliteLedger final : public Ledger {
   }
 
   absl::Status Intend(const Lease& lease, int64_t commit, const LedgerUpdate& update) override {
-    return WriteUnder(lease, kForFacts, [&](const Leased& partition) {
-      PARTINGEST_RETURN_IF_ERROR(internal::CheckCommitNumber(lease, commit, partition.last_commit,
-                                                             partition.pending_commit));
-      PARTINGEST_RETURN_IF_ERROR(partition.connection.Run(
-          "UPDATE partingest_ledger_partitions SET last_commit = ?1, pending_commit = ?1"
-          " WHERE id = ?2",
-          commit, partition.id));
-      return StageUpdate(partition.connection, partition.id, update);
+    return IntendTogether(std::array{Intent{lease, commit, update}});
+  }
+
+  absl::Status IntendTogether(std::span<const Intent> intents) override {
+    return Write(kForFacts, [&](Connection& connection) {
+      for (const Intent& intent : intents)
+        PARTINGEST_RETURN_IF_ERROR(StoreIntent(connection, intent));
+      return absl::OkStatus();
     });
   }
 
-  absl::Status Settle(const Lease& lease) override {
-    return WriteUnder(lease, kForFacts, [&](const Leased& partition) {
-      if (partition.pending_commit == 0) return absl::OkStatus();
-      PARTINGEST_RETURN_IF_ERROR(partition.connection.Run(
-          "UPDATE partingest_ledger_pipelines SET last_revision = last_revision + 1 WHERE name = ?",
-          lease.pipeline));
-      PARTINGEST_RETURN_IF_ERROR(partition.connection.Run(
-          "UPDATE partingest_ledger_partitions SET settled_commit = pending_commit, revision ="
-          " (SELECT last_revision FROM partingest_ledger_pipelines WHERE name = ?) WHERE id = ?",
-          lease.pipeline, partition.id));
-      return ApplyStaged(partition.connection, partition.id);
+  absl::Status Settle(const Lease& lease) override { return SettleTogether({&lease, 1}); }
+
+  absl::Status SettleTogether(std::span<const Lease> leases) override {
+    return Write(kForFacts, [&](Connection& connection) {
+      for (const Lease& lease : leases) PARTINGEST_RETURN_IF_ERROR(ApplyIntent(connection, lease));
+      return absl::OkStatus();
     });
   }
 

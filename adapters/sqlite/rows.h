@@ -8,6 +8,9 @@
 
 namespace partingest::sqlite {
 
+// For a transaction that writes these changes, of which there is at least one.
+absl::Status SizePageCache(Connection& connection, std::span<const Change> changes);
+
 // Does what the table's mode says. `stored` has all of the change's columns.
 absl::Status WriteRows(Connection& connection, const StoredTable& stored, const Change& change);
 

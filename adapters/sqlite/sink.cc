@@ -43,17 +43,27 @@ class SqliteSink final : public Sink {
  public:
   explicit SqliteSink(std::shared_ptr<Database> database) : database_(std::move(database)) {}
 
-  absl::Status Commit(const Change& change) override {
+  SinkTraits DeclaredTraits() const override { return {.shares_commits = true}; }
+
+  absl::Status Commit(const Change& change) override { return CommitTogether({&change, 1}); }
+
+  absl::Status CommitTogether(std::span<const Change> changes) override {
+    if (changes.empty()) return absl::OkStatus();
+    const TableSpec& table = changes.front().table;
     return Write([&](Connection& connection) -> absl::Status {
-      PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, Require(connection, change.table));
-      const MarkKey key{stored.id, change.source, change.partition};
-      PARTINGEST_ASSIGN_OR_RETURN(const int64_t mark, GetMark(connection, key));
-      PARTINGEST_ASSIGN_OR_RETURN(const bool apply, ShouldApply(change, mark));
-      if (!apply) return absl::OkStatus();
+      PARTINGEST_ASSIGN_OR_RETURN(const StoredTable stored, Require(connection, table));
       PARTINGEST_ASSIGN_OR_RETURN(const int64_t notes, CountNotes(connection, stored.id));
-      PARTINGEST_RETURN_IF_ERROR(CheckNotesAreKnown(change, notes));
-      PARTINGEST_RETURN_IF_ERROR(WriteRows(connection, stored, change));
-      return SetMark(connection, key, MarkOfCommit(change.commit));
+      PARTINGEST_RETURN_IF_ERROR(SizePageCache(connection, changes));
+      for (const Change& change : changes) {
+        const MarkKey key{stored.id, change.source, change.partition};
+        PARTINGEST_ASSIGN_OR_RETURN(const int64_t mark, GetMark(connection, key));
+        PARTINGEST_ASSIGN_OR_RETURN(const bool apply, ShouldApply(change, mark));
+        if (!apply) continue;
+        PARTINGEST_RETURN_IF_ERROR(CheckNotesAreKnown(change, notes));
+        PARTINGEST_RETURN_IF_ERROR(WriteRows(connection, stored, change));
+        PARTINGEST_RETURN_IF_ERROR(SetMark(connection, key, MarkOfCommit(change.commit)));
+      }
+      return absl::OkStatus();
     });
   }
 

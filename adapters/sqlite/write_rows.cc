@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/status.h"
+#include "base/stop.h"
 #include "cells.h"
 #include "common/id_order.h"
 #include "common/sql_tables.h"
@@ -14,9 +15,8 @@
 namespace partingest::sqlite {
 namespace {
 
-// Rows go in in the order of the index, so few pages are in use at once.
 constexpr size_t kMinCacheBytes = size_t{256} << 10;
-constexpr size_t kMaxCacheBytes = size_t{2} << 20;
+constexpr size_t kOneChangeCacheBytes = size_t{2} << 20;
 
 // The statements that write a row number their parameters as kSystemColumns, then the declared.
 enum Parameter {
@@ -96,6 +96,7 @@ class RowWriter {
   }
 
   absl::Status Write(const Batch& batch, size_t row) {
+    PARTINGEST_RETURN_IF_ERROR(CheckStop(table_.stop));
     BindRow(insert_, batch, row);
     PARTINGEST_RETURN_IF_ERROR(insert_.Run());
     if (sqlite3_changes(connection_.handle()) != 0) return absl::OkStatus();
@@ -190,17 +191,21 @@ absl::Status DeleteReplacedRows(Connection& connection, const Change& change) {
 
 }  // namespace
 
+// Half of the memory is for SQLite's pages and half for sorting. The rows of one change go in in
+// the order of the index, so few pages are in use at once; the next change needs them all again.
+absl::Status SizePageCache(Connection& connection, std::span<const Change> changes) {
+  size_t bytes = std::max(changes.front().table.memory / 2, kMinCacheBytes);
+  if (changes.size() == 1) bytes = std::min(bytes, kOneChangeCacheBytes);
+  return connection.Execute(fmt::format("PRAGMA cache_size = -{}", bytes / 1024));
+}
+
 absl::Status WriteRows(Connection& connection, const StoredTable& stored, const Change& change) {
-  // Half of the memory is for SQLite's pages and half for sorting.
-  const size_t share = change.table.memory / 2;
-  PARTINGEST_RETURN_IF_ERROR(connection.Execute(fmt::format(
-      "PRAGMA cache_size = -{}", std::clamp(share, kMinCacheBytes, kMaxCacheBytes) / 1024)));
   PARTINGEST_RETURN_IF_ERROR(DeleteReplacedRows(connection, change));
   RowWriter writer(connection, stored, change);
   return change.batches.Scan([&](std::span<const Batch> group) {
     if (!internal::HasUniqueIds(change.table)) return WriteInSourceOrder(group, writer);
     return internal::VisitInIdOrder(
-        change.table, group, share,
+        change.table, group, change.table.memory / 2,
         [&](const Batch& batch, size_t row) { return writer.Write(batch, row); });
   });
 }

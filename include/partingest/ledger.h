@@ -123,6 +123,18 @@ class Ledger {
   // After an erasure: gets rid of what the storage still holds of replaced entries, if it can. Its
   // cost may follow the ledger's size.
   virtual absl::Status PurgeReplaced() { return absl::OkStatus(); }
+
+  // The arguments of one Intend.
+  struct Intent {
+    const Lease& lease;
+    int64_t commit = 0;
+    const LedgerUpdate& update;
+  };
+
+  // Intend and Settle for several partitions of one pipeline. Override them to share one sync. They
+  // need be atomic only for each partition: after any failure, some may have taken effect.
+  virtual absl::Status IntendTogether(std::span<const Intent> intents);
+  virtual absl::Status SettleTogether(std::span<const Lease> leases);
 };
 
 }  // namespace partingest

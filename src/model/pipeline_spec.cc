@@ -18,7 +18,9 @@ TableSpec TableOf(const PipelineOptions& options) {
                   .has_id = !options.records.id.empty(),
                   .columns = options.records.columns,
                   .memory = options.limits.memory / 4,
-                  .temp_dir = options.limits.temp_dir};
+                  .temp_dir = options.limits.temp_dir,
+                  .threads = options.limits.requests == 1 ? 1 : options.limits.threads,
+                  .requests = options.limits.requests};
   for (size_t i = 0; i < table.columns.size(); ++i) {
     if (table.columns[i].name == options.records.order_by) table.order_by = i;
   }

@@ -57,6 +57,12 @@ class GuardedLedger final : public Ledger {
     return Call(&Ledger::Forget, pipeline);
   }
   absl::Status PurgeReplaced() override { return Call(&Ledger::PurgeReplaced); }
+  absl::Status IntendTogether(std::span<const Intent> intents) override {
+    return Call(&Ledger::IntendTogether, intents);
+  }
+  absl::Status SettleTogether(std::span<const Lease> leases) override {
+    return Call(&Ledger::SettleTogether, leases);
+  }
 
  private:
   template <typename Method, typename... Arguments>

@@ -419,6 +419,31 @@ TEST_P(LedgerConformance, ForgetRemovesOnePipelineAndKeepsItsCountersRising) {
   EXPECT_EQ(ledger.Partition("d", "P").settled_commit, 2);
 }
 
+TEST_P(LedgerConformance, PartitionsIntendAndSettleTogetherEachUnderItsOwnLease) {
+  const LedgerProbe ledger(GetParam());
+  const std::vector<Lease> leases = {ledger.Take("d"), ledger.Take("e")};
+  const LedgerUpdate first{.objects = {{"a", "1"}}, .rejects = {{"a", "1", 3}}};
+  const LedgerUpdate second{.objects = {{"b", "1"}}, .summary = "of e"};
+  using Intents = std::vector<Ledger::Intent>;
+  ASSERT_OK(ledger->IntendTogether(Intents{{leases[0], 5, first}, {leases[1], 2, second}}));
+  EXPECT_EQ(ledger.Partition("e").pending_commit, 2);
+  EXPECT_EQ(ledger.Objects(), Names{});
+  for (int repeat = 0; repeat < 2; ++repeat) ASSERT_OK(ledger->SettleTogether(leases));
+  EXPECT_EQ(ledger.Rejects(), Names{"a@1#3"});
+  EXPECT_EQ(ledger.Objects({.partition = "e"}), Names{"b@1"});
+  EXPECT_EQ(ledger.Partition("d").settled_commit, 5);
+  EXPECT_EQ(ledger.Partition("e").summary, "of e");
+  EXPECT_NE(ledger.Partition("d").revision, ledger.Partition("e").revision);
+
+  ASSERT_OK(ledger->Intend(leases[1], 3, second));
+  ASSERT_OK(ledger->Release(leases[1]));
+  EXPECT_ERROR(ledger->IntendTogether(Intents{{leases[0], 6, first}, {leases[1], 3, first}}),
+               kAborted);
+  EXPECT_ERROR(ledger->SettleTogether(leases), kAborted);
+  EXPECT_EQ(ledger.Partition("e").pending_commit, 3);
+  EXPECT_EQ(ledger.Objects({.partition = "e"}), Names{"b@1"});
+}
+
 TEST_P(LedgerConformance, ARaceForALeaseOrANoteHasOneWinner) {
   const LedgerProbe ledger(GetParam());
   std::atomic<int> leases = 0;

@@ -186,8 +186,9 @@ TEST_P(SinkCommitConformance, MergeKeepsAnIdOnceInItsDeclaredScope) {
   const SinkProbe sink(GetParam());
   const TableSpec table = sink.Create(SinkProbe::Spec(Mode::kMerge));
   for (const int64_t commit : {1, 2}) ASSERT_OK(AcrossMidnight(table, commit).CommitTo(*sink));
+  const bool by_event_day = sink.storage().merges_by_day && !sink->DeclaredTraits().days_by_arrival;
   EXPECT_EQ(sink.Values(table),
-            sink.storage().merges_by_day ? (Names{"a1", "a2", "b1", "b2"}) : (Names{"a2", "b2"}));
+            by_event_day ? (Names{"a1", "a2", "b1", "b2"}) : (Names{"a2", "b2"}));
 }
 
 TEST_P(SinkCommitConformance, ReplaceKeepsAnIdOnceWhateverItsDay) {

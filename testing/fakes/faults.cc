@@ -1,5 +1,6 @@
 #include "partingest/testing/faults.h"
 
+#include <functional>
 #include <utility>
 
 #include "base/status.h"
@@ -22,6 +23,19 @@ class Hooked : public Interface {
     PARTINGEST_RETURN_IF_ERROR(hook_({operation, Call::kBefore, subject}));
     auto result = call();
     PARTINGEST_RETURN_IF_ERROR(hook_({operation, Call::kAfter, subject}));
+    return result;
+  }
+
+  // A call for several partitions meets the hook once for each, as the call for one would.
+  absl::Status AroundEach(std::string_view operation, const auto& items, auto subject_of,
+                          auto call) const {
+    for (const auto& item : items) {
+      PARTINGEST_RETURN_IF_ERROR(hook_({operation, Call::kBefore, subject_of(item)}));
+    }
+    absl::Status result = call();
+    for (const auto& item : items) {
+      PARTINGEST_RETURN_IF_ERROR(hook_({operation, Call::kAfter, subject_of(item)}));
+    }
     return result;
   }
 
@@ -120,6 +134,16 @@ class HookedLedger final : public Hooked<Ledger> {
   absl::Status PurgeReplaced() override {
     return Around("Ledger::PurgeReplaced", "", [&] { return inner().PurgeReplaced(); });
   }
+  absl::Status IntendTogether(std::span<const Intent> intents) override {
+    return AroundEach(
+        "Ledger::Intend", intents,
+        [](const Intent& intent) -> std::string_view { return intent.lease.partition; },
+        [&] { return inner().IntendTogether(intents); });
+  }
+  absl::Status SettleTogether(std::span<const Lease> leases) override {
+    return AroundEach("Ledger::Settle", leases, std::mem_fn(&Lease::partition),
+                      [&] { return inner().SettleTogether(leases); });
+  }
 };
 
 class HookedSink final : public Hooked<Sink> {
@@ -128,6 +152,10 @@ class HookedSink final : public Hooked<Sink> {
 
   absl::Status Commit(const Change& change) override {
     return Around("Sink::Commit", change.partition, [&] { return inner().Commit(change); });
+  }
+  absl::Status CommitTogether(std::span<const Change> changes) override {
+    return AroundEach("Sink::Commit", changes, std::mem_fn(&Change::partition),
+                      [&] { return inner().CommitTogether(changes); });
   }
   absl::StatusOr<std::string> Open(const TableSpec& table, bool create) override {
     return Around("Sink::Open", "", [&] { return inner().Open(table, create); });

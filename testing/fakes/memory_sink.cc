@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/event_day.h"
 #include "base/status.h"
 #include "fmt/format.h"
 #include "partingest/sink_rules.h"
@@ -58,14 +59,23 @@ Row BorrowRow(const TableSpec& table, const StoredRow& stored, std::vector<Value
           .commit = stored.commit};
 }
 
+// What rows must have in common to compete.
+std::string ScopedId(const SinkTraits& traits, const StoredRow& row) {
+  if (!traits.merges_by_day) return row.id.value_or("");
+  const internal::Day day = row.time && !traits.days_by_arrival
+                                ? internal::DayOfMicros(absl::ToUnixMicros(*row.time))
+                                : internal::DayOfLabel(row.partition);
+  return fmt::format("{} {}", day, row.id.value_or(""));
+}
+
 // Leaves only the highest-ranking row of each id. Of two that tie, the later stays.
-void KeepWinners(const TableSpec& table, std::vector<StoredRow>& rows) {
+void KeepWinners(const TableSpec& table, const SinkTraits& traits, std::vector<StoredRow>& rows) {
   std::vector<StoredRow> winners;
   std::unordered_map<std::string, size_t> places;
   std::vector<Value> old_values;
   std::vector<Value> new_values;
   for (StoredRow& row : rows) {
-    const auto [place, is_new] = places.emplace(row.id.value_or(""), winners.size());
+    const auto [place, is_new] = places.emplace(ScopedId(traits, row), winners.size());
     if (is_new) {
       winners.push_back(std::move(row));
     } else if (!Outranks(table, BorrowRow(table, winners[place->second], old_values),
@@ -76,7 +86,8 @@ void KeepWinners(const TableSpec& table, std::vector<StoredRow>& rows) {
   rows = std::move(winners);
 }
 
-void ApplyChange(const Change& change, std::vector<StoredRow> added, std::vector<StoredRow>& rows) {
+void ApplyChange(const Change& change, const SinkTraits& traits, std::vector<StoredRow> added,
+                 std::vector<StoredRow>& rows) {
   const TableSpec& table = change.table;
   if (table.mode == Mode::kAppend) {
     std::set<std::string_view> keys;
@@ -88,10 +99,10 @@ void ApplyChange(const Change& change, std::vector<StoredRow> added, std::vector
     std::erase_if(rows, [&](const StoredRow& row) {
       return row.source == change.source && row.partition == change.partition;
     });
-    if (table.has_id) KeepWinners(table, added);
+    if (table.has_id) KeepWinners(table, {}, added);
   }
   std::ranges::move(added, std::back_inserter(rows));
-  if (table.mode == Mode::kMerge) KeepWinners(table, rows);
+  if (table.mode == Mode::kMerge) KeepWinners(table, traits, rows);
 }
 
 absl::Status CheckFits(const TableSpec& table, const MemoryTable& stored) {
@@ -113,7 +124,8 @@ absl::Status CheckFits(const TableSpec& table, const MemoryTable& stored) {
 bool Selects(const RowQuery& query, const StoredRow& row) {
   return (query.source.empty() || row.source == query.source) &&
          (query.id.empty() || row.id == query.id) && row.partition >= query.first_partition &&
-         (query.last_partition.empty() || row.partition <= query.last_partition);
+         (query.last_partition.empty() || row.partition <= query.last_partition) &&
+         (!row.time || (*row.time >= query.first_time && *row.time < query.end_time));
 }
 
 // Random, so that the tables of two sinks differ too.
@@ -148,12 +160,16 @@ struct MemorySink::Database {
     return &found->second;
   }
 
+  SinkTraits traits;
   std::mutex mutex;
   std::map<std::string, MemoryTable> tables;
 };
 
 MemorySink::MemorySink() : database_(std::make_unique<Database>()) {}
+MemorySink::MemorySink(SinkTraits traits) : MemorySink() { database_->traits = traits; }
 MemorySink::~MemorySink() = default;
+
+SinkTraits MemorySink::DeclaredTraits() const { return database_->traits; }
 
 std::vector<StoredRow> MemorySink::Rows(std::string_view table) const {
   const std::scoped_lock lock(database_->mutex);
@@ -175,7 +191,7 @@ void MemorySink::DropTable(std::string_view table) {
 }
 
 std::shared_ptr<MemorySink> MemorySink::Clone() const {
-  auto copy = std::make_shared<MemorySink>();
+  auto copy = std::make_shared<MemorySink>(database_->traits);
   const std::scoped_lock lock(database_->mutex);
   copy->database_->tables = database_->tables;
   return copy;
@@ -194,7 +210,7 @@ absl::Status MemorySink::Commit(const Change& change) {
   int64_t& mark = stored->Mark(change.source, change.partition);
   PARTINGEST_ASSIGN_OR_RETURN(const bool apply, ShouldApply(change, mark));
   if (apply) PARTINGEST_RETURN_IF_ERROR(CheckNotesAreKnown(change, std::ssize(stored->notes)));
-  if (apply) ApplyChange(change, std::move(added), stored->rows);
+  if (apply) ApplyChange(change, database_->traits, std::move(added), stored->rows);
   mark = MarkOfCommit(change.commit);
   return absl::OkStatus();
 }

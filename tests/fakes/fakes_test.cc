@@ -24,11 +24,12 @@ LedgerUnderTest InMemoryLedger(bool hooked) {
   });
 }
 
-SinkUnderTest InMemorySink(bool hooked) {
-  return SinkUnderTest([hooked] {
-    const auto sink = std::make_shared<MemorySink>();
+SinkUnderTest InMemorySink(bool hooked, SinkTraits traits = {}) {
+  return SinkUnderTest([=] {
+    const auto sink = std::make_shared<MemorySink>(traits);
     return SinkStorage{.connect = [=] { return hooked ? WithFaults(sink, NoFault) : sink; },
-                       .drop_table = [=](const std::string& table) { sink->DropTable(table); }};
+                       .drop_table = [=](const std::string& table) { sink->DropTable(table); },
+                       .merges_by_day = traits.merges_by_day};
   });
 }
 
@@ -47,7 +48,13 @@ INSTANTIATE_TEST_SUITE_P(Memory, LedgerConformance, ::testing::Values(InMemoryLe
 INSTANTIATE_TEST_SUITE_P(Hooked, LedgerConformance, ::testing::Values(InMemoryLedger(true)));
 INSTANTIATE_TEST_SUITE_P(Memory, SinkConformance, ::testing::Values(InMemorySink(false)));
 INSTANTIATE_TEST_SUITE_P(Memory, SinkUpkeepConformance, ::testing::Values(InMemorySink(false)));
-INSTANTIATE_TEST_SUITE_P(Hooked, SinkConformance, ::testing::Values(InMemorySink(true)));
+INSTANTIATE_TEST_SUITE_P(Hooked, SinkConformance,
+                         ::testing::Values(InMemorySink(true, {.commits_concurrently = true,
+                                                               .shares_commits = true})));
+INSTANTIATE_TEST_SUITE_P(ByDay, SinkCommitConformance,
+                         ::testing::Values(InMemorySink(false, {.merges_by_day = true}),
+                                           InMemorySink(false, {.merges_by_day = true,
+                                                                .days_by_arrival = true})));
 INSTANTIATE_TEST_SUITE_P(Hooked, SinkUpkeepConformance, ::testing::Values(InMemorySink(true)));
 INSTANTIATE_TEST_SUITE_P(Memory, SinkCommitConformance, ::testing::Values(InMemorySink(false)));
 INSTANTIATE_TEST_SUITE_P(Hooked, SinkCommitConformance, ::testing::Values(InMemorySink(true)));

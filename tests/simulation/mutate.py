@@ -16,10 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # About one story in a thousand has a correction behind the listing that first meets a marker.
 SEEDS = "2000"
 INTEND = "PARTINGEST_RETURN_IF_ERROR(ledger_.Intend(lease_, commit_, update_));"
-COMMIT = (
-    "PARTINGEST_RETURN_IF_ERROR("
-    "session_.sink.Commit(ruled_, lease_.partition, commit_, objects_, *batches_));"
-)
+COMMIT = "PARTINGEST_RETURN_IF_ERROR(session_.sink.Commit(ruled_, std::array{part()}));"
 
 # The file, the text that is the safeguard, and what takes its place.
 SAFEGUARDS = {

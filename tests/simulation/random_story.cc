@@ -17,7 +17,9 @@ class RandomStory {
         world_(shape, std::move(storage), marks, static_cast<Closing>(Below(4)), seed % 3 != 0),
         fenced_(marks != Marks::kNone),
         upkeep_(marks == Marks::kKept && seed % 2 == 0),
-        has_id_(shape.has_id) {}
+        has_id_(shape.has_id) {
+    if (seed % 5 < 3) world_.ShareCommits();
+  }
 
   absl::Status Play() {
     PARTINGEST_RETURN_IF_ERROR(DeliverOnTime());

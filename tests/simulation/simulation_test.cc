@@ -131,10 +131,33 @@ void PrepareABusyRun(World& world) {
   world.Put("2026-08-01/c.json", {.corrupt = true});
 }
 
-// Returns false once `index` is past the run's last call.
-bool DisturbOneCall(Shape shape, int index, const std::function<Fault(World&)>& disturb) {
-  World world(shape, InMemory());
+// A run in which both days have something to commit, and share that commit.
+void PrepareASharedCommit(World& world) {
   PrepareABusyRun(world);
+  world.Put("2026-08-01/c.json", {.events = {{"e2", 1, "c"}, {"e4", 0, "c"}}, .has_reject = true});
+  world.ShareCommits();
+}
+
+TEST_P(SimulationTest, ASharedCommitThatLandsLateAddsNoRowTwice) {
+  World world(GetParam(), InMemory());
+  PrepareASharedCommit(world);
+  std::vector<std::string> commits;
+  EXPECT_OK(world.Run([&](const Call& call) {
+    if (call.operation != "Sink::Commit") return Fault::kNone;
+    commits.emplace_back(call.subject);
+    return commits.size() == 1 ? Fault::kInFlight : Fault::kNone;
+  }));
+  ASSERT_EQ(commits.size(), 8U) << "before and after each day, together and then alone";
+  EXPECT_NE(commits[0], commits[1]);
+  world.LandInFlight();
+  EXPECT_OK(world.Finish());
+}
+
+// Returns false once `index` is past the run's last call.
+bool DisturbOneCall(Shape shape, bool shared, int index,
+                    const std::function<Fault(World&)>& disturb) {
+  World world(shape, InMemory());
+  shared ? PrepareASharedCommit(world) : PrepareABusyRun(world);
   int calls = 0;
   std::string where;
   world
@@ -170,10 +193,12 @@ TEST_P(SimulationTest, EveryCallOfARunCanGoWrong) {
          return Fault::kNone;
        }}};
   for (const auto& [name, disturb] : disturbances) {
-    SCOPED_TRACE(name);
-    int index = 0;
-    while (!HasFailure() && DisturbOneCall(GetParam(), index, disturb)) ++index;
-    ASSERT_GT(index, 40) << "the run is too short to prove much";
+    for (const bool shared : {false, true}) {
+      SCOPED_TRACE(name + (shared ? ", with a shared commit" : ""));
+      int index = 0;
+      while (!HasFailure() && DisturbOneCall(GetParam(), shared, index, disturb)) ++index;
+      ASSERT_GT(index, 40) << "the run is too short to prove much";
+    }
   }
 }
 

@@ -70,6 +70,13 @@ class World::WorkerSink final : public Sink {
     world_.in_flight_.push_back(CopyOf(change));
     return absl::UnavailableError("timed out");
   }
+  SinkTraits DeclaredTraits() const override { return world_.traits_; }
+  absl::Status CommitTogether(std::span<const Change> changes) override {
+    if (world_.marks_ != Marks::kKept) return Sink::CommitTogether(changes);
+    if (!std::exchange(delay_, false)) return world_.LandTogether(changes);
+    for (const Change& change : changes) world_.in_flight_.push_back(CopyOf(change));
+    return absl::UnavailableError("timed out");
+  }
   absl::StatusOr<std::string> Open(const TableSpec& table, bool create) override {
     PARTINGEST_ASSIGN_OR_RETURN(const std::string identity, sink_.Open(table, create));
     return world_.marks_ == Marks::kNone ? "" : identity;
@@ -286,6 +293,23 @@ absl::Status World::Land(const Change& change) {
   PARTINGEST_RETURN_IF_ERROR(sink.Commit(sent));
   if (mark != 2 * sent.commit) model_.Land(sent);
   return absl::OkStatus();
+}
+
+// The marks say which of them landed.
+absl::Status World::LandTogether(std::span<const Change> changes) {
+  Sink& sink = *storage_.sink;
+  const auto has_landed = [&](const Change& change) {
+    return sink.Mark(change.table, change.source, change.partition).value() == 2 * change.commit;
+  };
+  std::vector<const Change*> fresh;
+  for (const Change& change : changes) {
+    if (!has_landed(change)) fresh.push_back(&change);
+  }
+  absl::Status status = sink.CommitTogether(changes);
+  for (const Change* const change : fresh) {
+    if (has_landed(*change)) model_.Land(*change);
+  }
+  return status;
 }
 
 void World::LandInFlight() {

@@ -112,6 +112,9 @@ class World {
   // The list pages that later runs spend on closed partitions. At first there are none.
   void SetSweep(int pages) { options_.source.sweep = pages; }
 
+  // From now on the sink says that it shares commits, and takes them concurrently.
+  void ShareCommits() { traits_ = {.commits_concurrently = true, .shares_commits = true}; }
+
   // Delivers the commits that are in flight, the newest first.
   void LandInFlight();
 
@@ -146,6 +149,7 @@ class World {
   absl::Status SetErasedAside(std::vector<std::string>& rows,
                               std::vector<std::string>& expected) const;
   absl::Status Land(const Change& change);
+  absl::Status LandTogether(std::span<const Change> changes);
   void Announce(const std::string& key);
   void WriteManifests();
   absl::StatusOr<Report> RunAndResend();
@@ -155,6 +159,7 @@ class World {
   const Storage storage_;
   const Marks marks_;
   const Closing closing_;
+  SinkTraits traits_;
   PipelineOptions options_;
   const TableSpec table_;
   const std::shared_ptr<testing::MemoryStore> store_;

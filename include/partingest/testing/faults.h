@@ -21,7 +21,9 @@ namespace partingest::testing {
 struct Call {
   enum Moment { kBefore, kAfter };
 
-  // The interface and its method: "ObjectStore::List", "Ledger::Settle", "Sink::Commit".
+  // The interface and its method: "ObjectStore::List", "Ledger::Settle", "Sink::Commit". A call
+  // for several partitions, such as Sink::CommitTogether, is seen once for each of them, under the
+  // name of the call for one.
   std::string_view operation;
   Moment moment = kBefore;
   // The key, prefix, partition or note that the call is about, if there is one.

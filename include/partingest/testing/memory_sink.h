@@ -42,6 +42,8 @@ StoredRow CopyRow(const TableSpec& table, const Row& row);
 class MemorySink final : public Sink {
  public:
   MemorySink();
+  // It declares these traits, and merges by day if they say so.
+  explicit MemorySink(SinkTraits traits);
   ~MemorySink() override;
 
   // The table's rows in order of id, key, number and source, each with a value for every column.
@@ -54,6 +56,7 @@ class MemorySink final : public Sink {
   // An independent copy, as a backup would be: its tables keep their identities.
   std::shared_ptr<MemorySink> Clone() const;
 
+  SinkTraits DeclaredTraits() const override;
   absl::Status Commit(const Change& change) override;
   absl::StatusOr<std::string> Open(const TableSpec& table, bool create) override;
   absl::StatusOr<int64_t> Mark(const TableSpec& table, std::string_view source,

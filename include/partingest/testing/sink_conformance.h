@@ -52,7 +52,10 @@ class SinkUnderTest {
 class SinkCommitConformance : public ::testing::TestWithParam<SinkUnderTest> {};
 
 // The rest, for a sink that keeps marks and has Read.
-class SinkConformance : public ::testing::TestWithParam<SinkUnderTest> {};
+class SinkConformance : public ::testing::TestWithParam<SinkUnderTest> {
+ public:
+  static void SetUpTestSuite();
+};
 
 // For a sink that also has notes, RemoveRows and WidenColumns.
 class SinkUpkeepConformance : public ::testing::TestWithParam<SinkUnderTest> {

@@ -1,6 +1,7 @@
 #include "engine/commit/partition_writer.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -14,9 +15,20 @@ namespace {
 // A larger intent goes to the ledger in parts.
 constexpr size_t kIntentPartBytes = size_t{2} << 20;
 constexpr size_t kObjectsPerCommit = 10'000;
+constexpr int kDaysInAUsualCommit = 4;
 
 size_t BytesOf(const ObjectRecord& record) {
   return sizeof record + record.key.size() + record.version.size() + record.reason.size();
+}
+
+// Tells the spool and the pool of partitions that a commit is under way, until the result goes.
+auto CountCommit(Session& session, size_t bytes) {
+  session.reader.space().BeginCommit(bytes);
+  ++session.commits;
+  return absl::Cleanup([&session, bytes] {
+    --session.commits;
+    session.reader.space().EndCommit(bytes);
+  });
 }
 
 }  // namespace
@@ -58,7 +70,7 @@ PartitionWriter::PartitionWriter(Session& session, Lease lease)
 
 void PartitionWriter::FollowRules() {
   ruled_ = session_.context.ruled_spec();
-  batches_.emplace(ruled_->table, spec_.memory.reload, [this] {
+  batches_.emplace(ruled_->table, spec_.memory.reload / session_.sink.commits_at_once(), [this] {
     session_.context.log().Pulse();
     return session_.context.control().CheckStop();
   });
@@ -134,9 +146,21 @@ absl::Status PartitionWriter::AddFailed(ObjectRecord record) {
   return objects_.empty() ? absl::OkStatus() : IntendIfLarge(0);
 }
 
-bool PartitionWriter::full() const {
-  return batches_->bytes() >= spec_.memory.commit || objects_.size() >= kObjectsPerCommit ||
-         update_bytes_ >= kIntentPartBytes;
+double PartitionWriter::fullness() const {
+  const auto part_of = [](size_t whole, size_t some) {
+    return static_cast<double>(some) / static_cast<double>(whole);
+  };
+  return std::max({part_of(spec_.memory.commit, batches_->bytes()) / stretch(),
+                   part_of(kObjectsPerCommit, objects_.size()),
+                   part_of(kIntentPartBytes, update_bytes_)});
+}
+
+// A sink that keeps rows by day writes a file for each day of each commit. Where rows spread over
+// many days, it is cheaper to spill them here than to write and merge all those small files.
+int PartitionWriter::stretch() const {
+  const SinkTraits& traits = session_.sink.traits();
+  if (!traits.merges_by_day || traits.days_by_arrival) return 1;
+  return std::max(1, batches_->days() / kDaysInAUsualCommit);
 }
 
 absl::Status PartitionWriter::IntendIfLarge(size_t added_bytes) {
@@ -144,20 +168,30 @@ absl::Status PartitionWriter::IntendIfLarge(size_t added_bytes) {
   return update_bytes_ < kIntentPartBytes ? absl::OkStatus() : Intend();
 }
 
-absl::Status PartitionWriter::Intend() {
-  if (commit_ == 0) {
-    // A new or restored ledger is behind the sink, and must number above it.
-    int64_t mark = 0;
-    if (session_.marks) {
-      PARTINGEST_ASSIGN_OR_RETURN(mark, ReadMark(session_.context, session_.sink, facts_.record));
-    }
-    // Workers that were given a ledger each, by mistake, must not choose one number: each would
-    // take the other's commit for its own. The clock's microseconds keep them apart.
-    const int64_t gap = absl::ToUnixMicros(session_.context.clock().Now()) % 1'000'000;
-    commit_ = std::max(facts_.record.last_commit, mark / 2) + 1 + std::abs(gap);
-    facts_.record.last_commit = commit_;
-  }
+void PartitionWriter::Summarize(PartitionSummary summary) {
+  summary.changed_at = session_.context.began();
+  update_.state = summary.state();
+  update_.summary = Encode(summary);
+}
+
+absl::Status PartitionWriter::NumberCommit() {
   update_.clear_loaded = spec_.table.mode == Mode::kReplace && !revising_;
+  if (commit_ != 0) return absl::OkStatus();
+  // A new or restored ledger is behind the sink, and must number above it.
+  int64_t mark = 0;
+  if (session_.marks) {
+    PARTINGEST_ASSIGN_OR_RETURN(mark, ReadMark(session_.context, session_.sink, facts_.record));
+  }
+  // Workers that were given a ledger each, by mistake, must not choose one number: each would
+  // take the other's commit for its own. The clock's microseconds keep them apart.
+  const int64_t gap = absl::ToUnixMicros(session_.context.clock().Now()) % 1'000'000;
+  commit_ = std::max(facts_.record.last_commit, mark / 2) + 1 + std::abs(gap);
+  facts_.record.last_commit = commit_;
+  return absl::OkStatus();
+}
+
+absl::Status PartitionWriter::Intend() {
+  PARTINGEST_RETURN_IF_ERROR(NumberCommit());
   PARTINGEST_RETURN_IF_ERROR(ledger_.Intend(lease_, commit_, update_));
   update_ = {};
   update_bytes_ = 0;
@@ -169,29 +203,76 @@ absl::Status PartitionWriter::Flush(PartitionSummary summary) {
     update_bytes_ = 0;
     return Record(std::exchange(update_.objects, {}), summary);
   }
-  if (ruled_ != session_.context.ruled_spec()) return RulesChanged();
-  SpoolSpace& space = session_.reader.space();
-  const size_t bytes = batches_->bytes();
-  space.BeginCommit(bytes);
-  ++session_.commits;
-  const absl::Cleanup make_room = [&] {
-    // From here on the change may reach the sink, so only Resolve may drop its intent.
-    Clear();
-    --session_.commits;
-    space.EndCommit(bytes);
-  };
-  summary.changed_at = session_.context.began();
-  update_.state = summary.state();
-  update_.summary = Encode(summary);
-  PARTINGEST_RETURN_IF_ERROR(Intend());
+  if (step_ < Step::kIntended && ruled_ != session_.context.ruled_spec()) return RulesChanged();
+  const auto counted = CountCommit(session_, batches_->bytes());
+  const absl::Cleanup make_room = [this] { Clear(); };
+  if (step_ == Step::kMaybeIntended) {
+    // The same intent again would add to the first.
+    PARTINGEST_RETURN_IF_ERROR(ledger_.Drop(lease_));
+    commit_ = 0;
+  }
+  if (step_ < Step::kIntended) {
+    Summarize(std::move(summary));
+    PARTINGEST_RETURN_IF_ERROR(Intend());
+  }
   return CommitAndSettle();
 }
 
+bool PartitionWriter::OfferToShare(const PartitionSummary& summary) {
+  // Without marks, a change that is sent again after a shared commit failed could land twice.
+  const bool shares = session_.marks && session_.sink.traits().shares_commits;
+  if (!shares || objects_.empty() || commit_ != 0 || fullness() > kFullestToShare) return false;
+  Summarize(summary);
+  // Here, where partitions work side by side. A Flush of its own will report a failure.
+  return NumberCommit().ok();
+}
+
+void PartitionWriter::FlushTogether(Session& session, std::span<PartitionWriter* const> offered) {
+  const SpecPtr ruled = session.context.ruled_spec();
+  std::vector<PartitionWriter*> writers;
+  std::vector<Ledger::Intent> intents;
+  std::vector<SinkCalls::Part> parts;
+  std::vector<Lease> leases;
+  size_t bytes = 0;
+  for (PartitionWriter* const writer : offered) {
+    if (writer->ruled_ != ruled) continue;
+    writers.push_back(writer);
+    intents.push_back({writer->lease_, writer->commit_, writer->update_});
+    parts.push_back(writer->part());
+    leases.push_back(writer->lease_);
+    bytes += writer->batches_->bytes();
+  }
+  if (writers.size() < 2 || session.context.control().stop().stop_requested()) return;
+
+  const auto reach = [&](Step step) {
+    for (PartitionWriter* const writer : writers) writer->step_ = step;
+  };
+  const auto went_well = [&](const absl::Status& status) {
+    if (status.ok()) return true;
+    session.context.log().Write(LogEvent::kInfo, "shared_commit_failed",
+                                {{"partitions", std::to_string(writers.size())},
+                                 {"error", std::string(internal::Message(status))}});
+    return false;
+  };
+  Ledger& ledger = session.context.ledger();
+  {
+    const auto counted = CountCommit(session, bytes);
+    reach(Step::kMaybeIntended);
+    if (!went_well(ledger.IntendTogether(intents))) return;
+    reach(Step::kIntended);
+    if (!went_well(session.sink.Commit(ruled, parts))) return;
+    reach(Step::kCommitted);
+    for (PartitionWriter* const writer : writers) writer->batches_->Clear();
+  }
+  if (went_well(ledger.SettleTogether(leases))) reach(Step::kSettled);
+}
+
 absl::Status PartitionWriter::CommitAndSettle() {
-  const absl::Status committed =
-      session_.sink.Commit(ruled_, lease_.partition, commit_, objects_, *batches_);
+  const absl::Status committed = step_ < Step::kCommitted
+                                     ? session_.sink.Commit(ruled_, std::array{part()})
+                                     : absl::OkStatus();
   if (committed.ok()) {
-    PARTINGEST_RETURN_IF_ERROR(ledger_.Settle(lease_));
+    if (!settled()) PARTINGEST_RETURN_IF_ERROR(ledger_.Settle(lease_));
     PARTINGEST_RETURN_IF_ERROR(Refresh());
   } else {
     const absl::StatusOr<bool> landed = Resolve(commit_);
@@ -231,9 +312,7 @@ absl::Status PartitionWriter::AddRevised(Reject reject) {
 // The fence raises the mark above the intent's number, as a commit would.
 absl::Status PartitionWriter::Revise(PartitionSummary summary) {
   revising_ = true;
-  summary.changed_at = session_.context.began();
-  update_.state = summary.state();
-  update_.summary = Encode(summary);
+  Summarize(std::move(summary));
   PARTINGEST_RETURN_IF_ERROR(Intend());
   if (session_.marks)
     PARTINGEST_RETURN_IF_ERROR(session_.sink.Fence(lease_.partition, commit_).status());
@@ -243,13 +322,14 @@ absl::Status PartitionWriter::Revise(PartitionSummary summary) {
 }
 
 absl::Status PartitionWriter::Discard() {
-  const bool intended = commit_ != 0;
+  const bool intended = commit_ != 0 && step_ < Step::kIntended;
   Clear();
   return intended ? ledger_.Drop(lease_) : absl::OkStatus();
 }
 
 void PartitionWriter::Clear() {
   commit_ = 0;
+  step_ = Step::kAdding;
   revising_ = false;
   update_ = {};
   update_bytes_ = 0;

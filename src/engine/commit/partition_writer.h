@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -24,6 +25,9 @@ namespace partingest {
 // kAborted from any method means that the lease was taken over. For one thread.
 class PartitionWriter {
  public:
+  // A fuller commit gains little by sharing.
+  static constexpr double kFullestToShare = 0.25;
+
   // Leases the partition and resolves a pending intent. kAborted if it is leased elsewhere.
   static absl::StatusOr<std::unique_ptr<PartitionWriter>> Open(Session& session,
                                                                const std::string& partition);
@@ -49,13 +53,26 @@ class PartitionWriter {
   absl::Status AddLoaded(ObjectRecord&& record, ObjectSpool spool);
   absl::Status AddFailed(ObjectRecord record);
 
-  // Whether it is time to flush.
-  bool full() const;
+  // What was added, as a part of what one commit should hold. At 1 it is time to flush.
+  double fullness() const;
+  // How many times the usual bytes that commit should hold.
+  int stretch() const;
   const BatchSource& batches() const { return *batches_; }
 
   // Makes what was added durable, together with `summary`. Under `replace`, loaded objects take the
   // place of all earlier ones. Without any, it only writes to the ledger.
   absl::Status Flush(PartitionSummary summary);
+
+  // Whether the next Flush could share its commit with those of other partitions. If so, `summary`
+  // is that Flush's, and nothing more may be added before it.
+  bool OfferToShare(const PartitionSummary& summary);
+
+  // Takes writers that have offered to share through the protocol together, as far as all goes
+  // well. Each one's Flush then does what is left, so a fault costs only the partitions that it
+  // touches.
+  static void FlushTogether(Session& session, std::span<PartitionWriter* const> offered);
+  // Whether that has left nothing to write.
+  bool settled() const { return step_ == Step::kSettled; }
 
   // Whether a Flush has just failed at the sink and is known to be undone, so that the partition
   // can be listed again. True only once: after a later failure the writer may still hold objects.
@@ -77,13 +94,25 @@ class PartitionWriter {
   absl::StatusOr<int64_t> RowsInTable();
 
  private:
+  // How far the next commit has got.
+  enum class Step {
+    kAdding,
+    kMaybeIntended,  // A shared intent failed, and the ledger may or may not have this part.
+    kIntended,       // The change may reach the sink, so only Resolve may drop its intent.
+    kCommitted,
+    kSettled,
+  };
+
   PartitionWriter(Session& session, Lease lease);
 
   absl::Status Refresh();
   // Returns whether the commit had landed.
   absl::StatusOr<bool> Resolve(int64_t commit);
   absl::Status IntendIfLarge(size_t added_bytes);
+  void Summarize(PartitionSummary summary);
+  absl::Status NumberCommit();
   absl::Status Intend();
+  SinkCalls::Part part() const { return {lease_.partition, commit_, objects_, *batches_}; }
   absl::Status CommitAndSettle();
   void Clear();
 
@@ -96,6 +125,7 @@ class PartitionWriter {
   // The next commit: its number once intended, the part of its intent that the ledger does not have
   // yet, and its change.
   int64_t commit_ = 0;
+  Step step_ = Step::kAdding;
   LedgerUpdate update_;
   size_t update_bytes_ = 0;
   std::vector<ChangedObject> objects_;

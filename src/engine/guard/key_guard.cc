@@ -231,8 +231,9 @@ class KeyGuard {
   bool Doubles(const GuardedFile& held, const GuardedFile& now) const {
     if (spec_.table.mode == Mode::kAppend) return held.key != now.key;
     if (spec_.table.mode == Mode::kReplace) return held.partition != now.partition;
+    const SinkTraits& traits = sink_.traits();
     const bool dated_by_partition =
-        spec_.options.records.time.empty() && sink_.traits().merges_by_day;
+        traits.merges_by_day && (traits.days_by_arrival || spec_.options.records.time.empty());
     return (spec_.id_from_key && held.key != now.key) ||
            (dated_by_partition &&
             internal::DayOfLabel(held.partition) != internal::DayOfLabel(now.partition));

@@ -27,7 +27,7 @@ class MergeGuard final : public SourceVisitor {
         spec_(context.spec()),
         sink_(sink),
         samples_(samples),
-        by_day_(sink.traits().merges_by_day),
+        by_day_(sink.traits().merges_by_day && !sink.traits().days_by_arrival),
         sorter_(context.NewSorter(spec_.memory.spool / 2)) {}
 
   // Returns whether it left no object out.

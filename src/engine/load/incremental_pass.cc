@@ -22,8 +22,9 @@ class IncrementalPass final : public Pass {
     // What a broken listing gave before it broke is worth keeping.
     PARTINGEST_RETURN_IF_ERROR(FinishReads());
     if (listed.ok()) Conclude(*listed);
-    if (listed.ok() || found_work_) PARTINGEST_RETURN_IF_ERROR(Flush());
-    return cut_short_ ? absl::OkStatus() : listed.status();
+    if (listed.ok() || cut_short_) return absl::OkStatus();
+    if (found_work_) PARTINGEST_RETURN_IF_ERROR(Flush());
+    return listed.status();
   }
 
  private:
@@ -74,7 +75,7 @@ class IncrementalPass final : public Pass {
     PARTINGEST_RETURN_IF_ERROR(record.state == ObjectState::kLoaded
                                    ? writer_.AddLoaded(std::move(record), std::move(result.spool))
                                    : writer_.AddFailed(std::move(record)));
-    return writer_.full() ? Flush() : absl::OkStatus();
+    return writer_.fullness() >= 1 ? Flush() : absl::OkStatus();
   }
 
   bool found_work_ = false;

@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "engine/commit/session.h"
 #include "engine/load/candidates.h"
 #include "engine/load/partition_listing.h"
+#include "engine/load/pass.h"
 #include "engine/load/sharing.h"
 
 namespace partingest {
@@ -36,6 +38,7 @@ struct PartitionTask {
 
 enum class TaskOutcome {
   kNotDone,
+  kWaiting,  // For a shared commit. See PartitionLoad.
   kFinished,
   // Finished, but its scan met a marker or a manifest for the first time. One more listing can
   // close it.
@@ -66,9 +69,54 @@ class Worker {
                           std::vector<TaskOutcome>& outcomes) = 0;
 };
 
-// Leases a partition and loads what is new in it. Tasks with a lower `order` get the readers first.
-absl::StatusOr<TaskOutcome> LoadPartition(Session& session, const PartitionTask& task,
-                                          int64_t order);
+// ListPartition, as a Listing. The arguments outlive it.
+Listing LiveListing(RunContext& context, const Partition& partition);
+
+// Leases a partition and loads what is new in it. For one thread at a time.
+class PartitionLoad {
+ public:
+  // The references outlive it. Tasks with a lower `order` get the readers first.
+  PartitionLoad(Session& session, const PartitionTask& task, int64_t order)
+      : session_(session), context_(session.context), task_(task), order_(order) {}
+  PartitionLoad(const PartitionLoad&) = delete;
+  PartitionLoad& operator=(const PartitionLoad&) = delete;
+  // Adds what it did to the run's report, and ends the lease.
+  ~PartitionLoad();
+
+  // It may return kWaiting, once, when all that is left is a commit that its writer has offered to
+  // share. The next call goes on from wherever PartitionWriter::FlushTogether has left that.
+  absl::StatusOr<TaskOutcome> Run();
+
+  // While it is waiting.
+  PartitionWriter& writer() const { return *writer_; }
+
+ private:
+  // Gives an outcome if there is nothing to load.
+  absl::StatusOr<std::optional<TaskOutcome>> Begin();
+  absl::StatusOr<TaskOutcome> RunPasses();
+  absl::Status RunPass();
+  // None if another pass must follow.
+  std::optional<TaskOutcome> OutcomeOfPass(bool saw_manifests) const;
+  bool last_pass() const;
+
+  Session& session_;
+  RunContext& context_;
+  const PartitionTask& task_;
+  const int64_t order_;
+  const Listing live_ = LiveListing(context_, task_.partition);
+
+  std::unique_ptr<PartitionWriter> writer_;
+  std::optional<Sharing::Turn> turn_;
+  Reprocess reprocess_ = Reprocess::kNone;
+  std::unique_ptr<Pass> pass_;
+  // The passes so far, and those of them that only new rules ended, which do not count.
+  int passes_ = 0;
+  int spared_ = 0;
+  // The run had met its cap when the pass ended.
+  bool capped_ = false;
+  Report done_;
+  Report standing_;
+};
 
 // Adds the failures that stand in a partition to the run's report.
 absl::Status ReportFailures(RunContext& context, const PartitionFacts& facts);

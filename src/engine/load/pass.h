@@ -45,10 +45,14 @@ class Pass {
   explicit Pass(const Setup& setup);
   virtual ~Pass() = default;
 
+  // What it has not made durable by the time that it succeeds is left for the caller to Flush.
   virtual absl::Status Run() = 0;
+  absl::Status Flush();
+  // See PartitionWriter.
+  bool OfferToShare() { return writer_.OfferToShare(summary_); }
 
-  // What it made durable, even if it then failed.
-  const Report& done() const { return done_; }
+  // What it has made durable since the last call, even if it then failed.
+  Report TakeDone() { return std::exchange(done_, {}); }
   // How the listed objects that it did not load stand: skipped, failed or ignored.
   const Report& standing() const { return standing_; }
   // A listed version was gone when it was read.
@@ -75,8 +79,6 @@ class Pass {
 
   // Closes the partition in `summary_` if this listing and what came of it allow that.
   void Conclude(const ListingResult& listed);
-
-  absl::Status Flush();
 
   const Setup setup_;
   RunContext& context_;

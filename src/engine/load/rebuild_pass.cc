@@ -35,7 +35,7 @@ class RebuildPass final : public Pass {
     }
     if (may_rebuild) PARTINGEST_RETURN_IF_ERROR(RebuildIfDue());
     Conclude(listed);
-    return Flush();
+    return absl::OkStatus();
   }
 
  private:

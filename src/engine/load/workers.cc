@@ -1,10 +1,12 @@
 #include "engine/load/workers.h"
 
 #include <algorithm>
+#include <memory>
 #include <mutex>
 #include <numeric>
 #include <optional>
 
+#include "engine/load/commit_group.h"
 #include "engine/run/task_pool.h"
 
 namespace partingest {
@@ -67,8 +69,12 @@ absl::Status LoadingWorker::Do(const std::vector<PartitionTask>& tasks,
   const auto over = [&](size_t i) {
     return !shared || !attempts[i].busy || attempts[i].leases_lost >= kMostLeasesLost;
   };
-  const auto attempt = [&](size_t i) -> absl::StatusOr<bool> {
-    const absl::StatusOr<TaskOutcome> loaded = Load(tasks[i], i);
+  const auto ended = [&](size_t i, const absl::StatusOr<TaskOutcome>& loaded) {
+    if (!loaded.ok() && !absl::IsCancelled(loaded.status())) {
+      context.log().Write(LogEvent::kError, "partition_error",
+                          {{"partition", tasks[i].partition.label},
+                           {"error", std::string(internal::Message(loaded.status()))}});
+    }
     const auto is = [&](TaskOutcome outcome) { return loaded.ok() && *loaded == outcome; };
     const bool busy = is(TaskOutcome::kLeasedElsewhere) || is(TaskOutcome::kLeaseLost);
     if (busy && !attempts[i].busy) {
@@ -78,9 +84,24 @@ absl::Status LoadingWorker::Do(const std::vector<PartitionTask>& tasks,
     attempts[i].busy = busy;
     if (is(TaskOutcome::kLeaseLost)) ++attempts[i].leases_lost;
     if (over(i)) context.log().Advance({.partitions_done = 1});
-    PARTINGEST_RETURN_IF_ERROR(loaded.status());
-    outcomes[i] = *loaded;
-    return !busy && !is(TaskOutcome::kDoneElsewhere);
+    outcomes[i] = loaded.value_or(TaskOutcome::kNotDone);
+    return loaded.status();
+  };
+  CommitGroup group(session_, ended);
+  const auto attempt = [&](size_t i) -> absl::StatusOr<bool> {
+    auto load = std::make_unique<PartitionLoad>(session_, tasks[i], static_cast<int64_t>(i));
+    const absl::StatusOr<TaskOutcome> loaded = load->Run();
+    if (loaded.ok() && *loaded == TaskOutcome::kWaiting) {
+      attempts[i].busy = false;
+      group.Add(i, std::move(load));
+      PARTINGEST_RETURN_IF_ERROR(group.CommitIfDue());
+      return true;
+    }
+    load.reset();
+    PARTINGEST_RETURN_IF_ERROR(ended(i, loaded));
+    const bool worked = !attempts[i].busy && *loaded != TaskOutcome::kDoneElsewhere;
+    PARTINGEST_RETURN_IF_ERROR(group.CommitIfDue());
+    return worked;
   };
 
   std::vector<size_t> pending(tasks.size());
@@ -90,7 +111,8 @@ absl::Status LoadingWorker::Do(const std::vector<PartitionTask>& tasks,
   do {
     status = ForEachTask(
         context, pending.size(), /*modest=*/shared, [&] { return AppetiteOf(session_); },
-        [&](size_t n) { return attempt(pending[n]); });
+        [&](size_t n) { return attempt(pending[n]); }, [&] { return group.CommitIfDue(); });
+    status.Update(group.Commit());
     std::erase_if(pending, over);
   } while (status.ok() && !pending.empty() && !context.control().capped() && patience.Pause());
 
@@ -99,16 +121,6 @@ absl::Status LoadingWorker::Do(const std::vector<PartitionTask>& tasks,
   }
   if (!pending.empty()) status.Update(context.control().CheckStop());
   return status;
-}
-
-absl::StatusOr<TaskOutcome> LoadingWorker::Load(const PartitionTask& task, size_t order) {
-  absl::StatusOr<TaskOutcome> loaded = LoadPartition(session_, task, static_cast<int64_t>(order));
-  if (!loaded.ok() && !absl::IsCancelled(loaded.status())) {
-    session_.context.log().Write(LogEvent::kError, "partition_error",
-                                 {{"partition", task.partition.label},
-                                  {"error", std::string(internal::Message(loaded.status()))}});
-  }
-  return loaded;
 }
 
 absl::Status PlanningWorker::Do(const std::vector<PartitionTask>& tasks,
@@ -125,7 +137,8 @@ absl::Status PlanningWorker::Do(const std::vector<PartitionTask>& tasks,
         const std::scoped_lock lock(mutex);
         if (item.objects > 0) items_.push_back(std::move(item));
         return true;
-      });
+      },
+      absl::OkStatus);
 }
 
 absl::StatusOr<Plan::Item> PlanningWorker::PlanPartition(const PartitionTask& task) {

@@ -18,8 +18,6 @@ class LoadingWorker final : public Worker {
                   std::vector<TaskOutcome>& outcomes) override;
 
  private:
-  absl::StatusOr<TaskOutcome> Load(const PartitionTask& task, size_t order);
-
   Session& session_;
 };
 

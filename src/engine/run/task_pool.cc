@@ -20,9 +20,17 @@ constexpr std::chrono::milliseconds kAppetiteInterval(50);
 
 }  // namespace
 
+void ErrorTally::Add(const absl::Status& status) {
+  first_.Update(status);
+  in_a_row_ = status.ok() ? 0 : in_a_row_ + 1;
+  hopeless_ =
+      hopeless_ || IsTransient(status) || IsOutage(status) || in_a_row_ >= kMostErrorsInARow;
+}
+
 absl::Status ForEachTask(RunContext& context, size_t count, bool modest,
                          absl::FunctionRef<Appetite()> appetite,
-                         absl::FunctionRef<absl::StatusOr<bool>(size_t)> work) {
+                         absl::FunctionRef<absl::StatusOr<bool>(size_t)> work,
+                         absl::FunctionRef<absl::Status()> meanwhile) {
   const Limits& limits = context.options().limits;
   // Under a cap the order decides what is read, so tasks must not race for it.
   const int most = context.control().has_cap() ? 1 : limits.requests;
@@ -33,8 +41,11 @@ absl::Status ForEachTask(RunContext& context, size_t count, bool modest,
   std::condition_variable task_ended;
   int allowed = modest ? fewest : for_cores;
   int running = 0;
-  int errors_in_a_row = 0;
-  absl::Status first_error;
+  ErrorTally errors;
+  const auto tally = [&](const absl::Status& status) {
+    errors.Add(status);
+    if (errors.hopeless()) context.control().GiveUp();
+  };
   const auto steer = [&](int if_hungry) {
     const Appetite now = appetite();
     const int unless_hungry = now == Appetite::kFull ? fewest : for_cores;
@@ -44,15 +55,22 @@ absl::Status ForEachTask(RunContext& context, size_t count, bool modest,
   const auto run_task = [&](size_t task) {
     const absl::StatusOr<bool> worked = Guarded("the layout", [&] { return work(task); });
     const std::scoped_lock lock(mutex);
-    first_error.Update(worked.status());
-    errors_in_a_row = worked.ok() ? 0 : errors_in_a_row + 1;
-    if (IsTransient(worked.status()) || IsOutage(worked.status()) ||
-        errors_in_a_row >= kMostErrorsInARow)
-      context.control().GiveUp();
+    tally(worked.status());
     // Passing over what other workers have says nothing about how much this one can take.
     if (worked.value_or(true)) steer(most);
     --running;
     task_ended.notify_one();
+  };
+
+  // Until fewer tasks than `bound` are running.
+  const auto wait = [&](std::unique_lock<std::mutex>& lock, const int& bound) {
+    while (!task_ended.wait_for(lock, kAppetiteInterval, [&] { return running < bound; })) {
+      steer(std::max(allowed, for_cores));
+      lock.unlock();
+      const absl::Status status = meanwhile();
+      lock.lock();
+      if (!status.ok()) tally(status);
+    }
   };
 
   {
@@ -60,17 +78,16 @@ absl::Status ForEachTask(RunContext& context, size_t count, bool modest,
     for (size_t task = 0; task < count; ++task) {
       {
         std::unique_lock lock(mutex);
-        while (!task_ended.wait_for(lock, kAppetiteInterval, [&] { return running < allowed; })) {
-          steer(std::max(allowed, for_cores));
-        }
+        wait(lock, allowed);
         if (context.control().ending()) break;
         ++running;
       }
       pool.Post(0, [&run_task, task] { run_task(task); });
     }
+    std::unique_lock lock(mutex);
+    wait(lock, 1);
   }
-  first_error.Update(context.control().CheckStop());
-  return first_error;
+  return errors.first().ok() ? context.control().CheckStop() : errors.first();
 }
 
 }  // namespace partingest

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "base/count_text.h"
-#include "base/event_day.h"
 #include "base/group_sorter.h"
 #include "base/packing.h"
 #include "base/stop.h"
@@ -16,6 +15,7 @@
 #include "fmt/format.h"
 #include "partingest/audit.h"
 #include "services/audit/event_range.h"
+#include "services/audit/merge_days.h"
 #include "services/audit/rows.h"
 #include "services/audit/suspects.h"
 #include "services/status/days.h"
@@ -113,6 +113,7 @@ class Verifier final : public SourceVisitor {
 
   absl::Status TakeRecord(const Row& record) override {
     if (merges()) ids_.Add(record.id.value_or(""));
+    if (merges_by_day_) days_.Add(record);
     return Sort(kSourceRecord, record);
   }
 
@@ -149,17 +150,23 @@ class Verifier final : public SourceVisitor {
   }
 
   absl::Status ReadTable() {
-    // Under `merge`, the row for one of the range's ids can come from anywhere.
-    RowQuery query;
-    if (!merges()) {
-      query = {.source = spec_.options.name,
-               .first_partition = partitions_.front().label,
-               .last_partition = partitions_.back().label};
-    }
-    return inspection_.ReadTable(query, [&](const Row& row) {
-      const bool matters = InRange(row) || (merges() && row.id && ids_.MayHold(*row.id));
+    const auto sort_if = [this](bool matters, const Row& row) {
       return matters ? Sort(kTableRow, row) : CheckStop(inspection_.stop());
-    });
+    };
+    // Under `merge`, the row for one of the range's ids can come from any partition.
+    const auto is_rival = [this](const Row& row) {
+      return !InRange(row) && row.id && ids_.MayHold(*row.id);
+    };
+    if (merges() && !merges_by_day_) {
+      return inspection_.ReadTable(
+          {}, [&](const Row& row) { return sort_if(InRange(row) || is_rival(row), row); });
+    }
+    const RowQuery range{.source = spec_.options.name,
+                         .first_partition = partitions_.front().label,
+                         .last_partition = partitions_.back().label};
+    PARTINGEST_RETURN_IF_ERROR(
+        inspection_.ReadTable(range, [&](const Row& row) { return sort_if(InRange(row), row); }));
+    return days_.Read(inspection_, [&](const Row& row) { return sort_if(is_rival(row), row); });
   }
 
   absl::Status Sort(VerifySide side, const Row& row) {
@@ -168,9 +175,7 @@ class Verifier final : public SourceVisitor {
       if (!merges()) {
         PackText(row.partition, group_);
       } else if (merges_by_day_) {
-        PackInteger(row.time ? internal::DayOfMicros(absl::ToUnixMicros(*row.time))
-                             : internal::DayOfLabel(row.partition),
-                    group_);
+        PackInteger(days_.DayOf(row), group_);
       }
       group_.append(row.id.value_or(""));
     } else {
@@ -256,7 +261,9 @@ class Verifier final : public SourceVisitor {
   const Inspection& inspection_;
   const PipelineSpec& spec_;
   const TableSpec& table_;
-  const bool merges_by_day_ = inspection_.sink_traits().merges_by_day;
+  const bool merges_by_day_ = merges() && inspection_.sink_traits().merges_by_day;
+  // Those of the source's records.
+  MergeDays days_{inspection_.sink_traits()};
   const std::vector<Partition> partitions_;
   const std::optional<EventRange> times_;
   const RowComparer comparer_;

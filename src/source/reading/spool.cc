@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/event_day.h"
 #include "base/packing.h"
 #include "base/status.h"
 #include "source/reading/packed_batch.h"
@@ -119,6 +120,11 @@ absl::Status ObjectSpool::AddBatch(const Batch& batch, const TableSpec& table, S
   std::string packed = PackBatch(batch, table, [&](size_t size) { return space.NewBuffer(size); });
   PARTINGEST_ASSIGN_OR_RETURN(Chunk chunk, space.Keep(std::move(packed)));
   batches_.push_back(std::move(chunk));
+  for (size_t row = 0; row < batch.size; ++row) {
+    if (batch.time.is_null(row)) continue;
+    const auto day = static_cast<uint32_t>(internal::DayOfMicros(batch.time.integer(row)));
+    days_ |= uint64_t{1} << (day % 64);
+  }
   return absl::OkStatus();
 }
 
@@ -154,6 +160,7 @@ absl::Status ObjectSpool::ForEachReject(
 }
 
 void SpooledBatches::Take(size_t object, ObjectSpool& spool) {
+  days_ |= spool.days_;
   for (Chunk& chunk : spool.batches_) {
     bytes_ += chunk.size();
     chunks_.emplace_back(object, std::move(chunk));
@@ -162,6 +169,7 @@ void SpooledBatches::Take(size_t object, ObjectSpool& spool) {
 }
 
 absl::Status SpooledBatches::TakeBundled(size_t object, ObjectSpool& spool, SpoolSpace& space) {
+  days_ |= spool.days_;
   std::string scratch;
   for (Chunk& chunk : spool.batches_) {
     bytes_ += chunk.size();
@@ -191,6 +199,7 @@ void SpooledBatches::Clear() {
   chunks_.clear();
   bundle_.clear();
   bytes_ = 0;
+  days_ = 0;
 }
 
 absl::Status SpooledBatches::Scan(

@@ -2,6 +2,7 @@
 
 // Where decoded records wait for their commit: in memory while there is room, else on disk.
 
+#include <bit>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -102,6 +103,8 @@ class ObjectSpool {
   std::vector<Chunk> batches_;
   std::vector<Chunk> rejects_;
   std::string newest_rejects_;
+  // A bit for each day that a row's time is in, modulo 64.
+  uint64_t days_ = 0;
 };
 
 // The batches of several objects, as a sink reads them.
@@ -117,6 +120,8 @@ class SpooledBatches final : public BatchSource {
   absl::Status TakeBundled(size_t object, ObjectSpool& spool, SpoolSpace& space);
   void Clear();
   size_t bytes() const { return bytes_; }
+  // About how many days the rows' times are in, up to 64.
+  int days() const { return std::popcount(days_); }
 
   absl::Status Scan(absl::FunctionRef<absl::Status(std::span<const Batch>)> visit) const override;
 
@@ -131,6 +136,7 @@ class SpooledBatches final : public BatchSource {
   // What follows them.
   std::string bundle_;
   size_t bytes_ = 0;
+  uint64_t days_ = 0;
 };
 
 }  // namespace partingest

@@ -1,0 +1,63 @@
+#include "engine/load/commit_group.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/guarded.h"
+#include "engine/run/task_pool.h"
+
+namespace partingest {
+namespace {
+
+constexpr size_t kMostInAGroup = 64;
+// For a commit of the usual size. It bounds what a slow store or a large partition delays.
+constexpr absl::Duration kLongestWaitInAGroup = absl::Seconds(2);
+
+}  // namespace
+
+void CommitGroup::Add(size_t task, std::unique_ptr<PartitionLoad> load) {
+  const absl::Time now = session_.context.clock().Now();
+  const std::scoped_lock lock(mutex_);
+  if (members_.empty()) since_ = now;
+  fullness_ += load->writer().fullness();
+  stretch_ = std::max(stretch_, load->writer().stretch());
+  members_.push_back({task, std::move(load)});
+}
+
+std::vector<CommitGroup::Member> CommitGroup::Take(bool only_if_due) {
+  const absl::Time now = session_.context.clock().Now();
+  const std::scoped_lock lock(mutex_);
+  const bool due = members_.size() >= kMostInAGroup ||
+                   fullness_ > 1 - PartitionWriter::kFullestToShare ||
+                   now - since_ >= kLongestWaitInAGroup * stretch_;
+  if (only_if_due && !due) return {};
+  fullness_ = 0;
+  stretch_ = 1;
+  return std::exchange(members_, {});
+}
+
+absl::Status CommitGroup::Finish(std::vector<Member> members) {
+  if (members.empty()) return absl::OkStatus();
+  RunControl& control = session_.context.control();
+  std::ranges::sort(members, {}, &Member::task);
+  std::vector<PartitionWriter*> writers;
+  writers.reserve(members.size());
+  for (const Member& member : members) writers.push_back(&member.load->writer());
+  PartitionWriter::FlushTogether(session_, writers);
+
+  ErrorTally errors;
+  for (auto& [task, load] : members) {
+    // Each of these would meet the same fault, and might wait long for it.
+    if ((errors.hopeless() || control.stop().stop_requested()) && !load->writer().settled()) {
+      continue;
+    }
+    const absl::StatusOr<TaskOutcome> outcome =
+        Guarded("the layout", [&running = *load] { return running.Run(); });
+    load.reset();
+    errors.Add(ended_(task, outcome));
+  }
+  if (errors.hopeless()) control.GiveUp();
+  return errors.first().ok() ? control.CheckStop() : errors.first();
+}
+
+}  // namespace partingest
