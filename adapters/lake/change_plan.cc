@@ -136,10 +136,11 @@ absl::Status ChangePlan::EnterIncoming(Contest& contest) {
   return incoming_.Scan([&](const Incoming::Part& part, const Batch& batch) {
     Entrant entrant{.object = static_cast<int32_t>(part.first_object + batch.object)};
     for (size_t row = 0; row < batch.size; ++row, ++position) {
-      if (!ids_.HasRival(position)) continue;
+      const auto hash = [&] { return HashOfId(ScopeOf(part, batch, row), batch.id.text(row)); };
+      if (!ids_.HasRival(position, hash)) continue;
       entrant.day = ScopeOf(part, batch, row);
       entrant.id = batch.id.text(row);
-      entrant.hash = HashOfId(entrant.day, entrant.id);
+      entrant.hash = hash();
       entrant.number = batch.numbers[row];
       entrant.position = position;
       if (order_by) {

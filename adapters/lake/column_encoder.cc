@@ -23,8 +23,9 @@ constexpr size_t kDictionaryBytes = 256 << 10;
 constexpr size_t kDictionaryEntries = 24 << 10;
 // A reader's batch of rows would hold many copies of a longer one.
 constexpr size_t kLongestEntry = 4096;
-// After a page that hardly shrank, before compression is tried again.
-constexpr int kPagesCopied = 15;
+// Compression is tried on this much of one page in so many.
+constexpr size_t kTrialBytes = 16 << 10;
+constexpr int kPagesPerTrial = 8;
 
 int WidthOf(const ColumnType& type) {
   if (type.kind == ColumnType::kDecimal) return arrow::DecimalType::DecimalSize(type.precision);
@@ -90,6 +91,14 @@ void AppendRuns(std::span<const T> values, int width, std::string& out) {
     written = start = end;
   }
   pack_until(values.size());
+}
+
+std::string Snappy(std::string_view bytes) {
+  const auto room =
+      std::make_unique_for_overwrite<char[]>(snappy::MaxCompressedLength(bytes.size()));
+  size_t size = 0;
+  snappy::RawCompress(bytes.data(), bytes.size(), room.get(), &size);
+  return {room.get(), size};
 }
 
 std::shared_ptr<arrow::Buffer> Borrow(std::string_view bytes) {
@@ -272,32 +281,37 @@ bool ColumnEncoder::DictionaryPays() const {
     return false;
   }
   // With so few repeats in the first rows it would overflow later, unless they merely count up.
-  const bool scattered = pages_.empty() && indexes_.size() >= 2 * kSlice &&
+  const bool scattered = pages_.empty() &&
+                         indexes_.size() >= (IsText(type_) ? kSlice / 2 : 2 * kSlice) &&
                          entries_.size() * 50 > indexes_.size() * 49;
   if (!scattered) return true;
   const uint64_t span = static_cast<uint64_t>(entries_.back()) - entries_.front();
   return !IsText(type_) && span < kDictionaryEntries;
 }
 
-std::string ColumnEncoder::Compress(std::string_view page) {
-  std::string out;
-  if (pages_to_copy_ > 0) {
-    --pages_to_copy_;
-    // A snappy stream of one literal, whose length less one takes four bytes.
-    const auto last = static_cast<uint32_t>(page.size() - 1);
-    out.reserve(page.size() + 10);
-    AppendVarint(page.size(), out);
-    out.push_back('\xfc');
-    out.append(reinterpret_cast<const char*>(&last), sizeof last).append(page);
-    return out;
+// Random ids and times are the slowest to compress, and gain the least.
+bool ColumnEncoder::CompressionPays() {
+  if (plain_.size() <= kTrialBytes) return true;
+  if (pages_until_trial_-- == 0) {
+    pages_until_trial_ = kPagesPerTrial - 1;
+    // Long values repeat each other further apart than a short trial sees.
+    const size_t size = std::max(kTrialBytes, 64 * plain_.size() / levels_.size());
+    const std::string_view trial = std::string_view(plain_).substr(0, size);
+    compresses_ = Snappy(trial).size() <= trial.size() * 5 / 6;
   }
-  const auto room =
-      std::make_unique_for_overwrite<char[]>(snappy::MaxCompressedLength(page.size()));
-  size_t size = 0;
-  snappy::RawCompress(page.data(), page.size(), room.get(), &size);
-  // Random ids and times are the slowest to compress, and gain the least.
-  if (!indexed_ && size > page.size() * 5 / 6) pages_to_copy_ = kPagesCopied;
-  out.assign(room.get(), size);
+  return compresses_;
+}
+
+std::string ColumnEncoder::Compress(std::string head) {
+  if (CompressionPays()) return Snappy(head.append(plain_));
+  // A snappy stream of one literal, whose length less one takes four bytes.
+  const size_t size = head.size() + plain_.size();
+  const auto last = static_cast<uint32_t>(size - 1);
+  std::string out;
+  out.reserve(size + 10);
+  AppendVarint(size, out);
+  out.push_back('\xfc');
+  out.append(reinterpret_cast<const char*>(&last), sizeof last).append(head).append(plain_);
   return out;
 }
 
@@ -319,11 +333,10 @@ void ColumnEncoder::EndPage() {
     AppendRuns<uint16_t>(indexes_, width, page);
   } else if (type_.kind == ColumnType::kBool) {
     AppendPacked<uint16_t>(indexes_, 1, page);
-  } else {
-    page += plain_;
   }
 
-  pages_.emplace_back(Compress(page), std::ssize(page), static_cast<int32_t>(levels_.size()),
+  const int64_t size = std::ssize(page) + std::ssize(plain_);
+  pages_.emplace_back(Compress(std::move(page)), size, static_cast<int32_t>(levels_.size()),
                       indexed_);
   page_bytes_ += pages_.back().compressed.size();
 

@@ -34,6 +34,9 @@ class ColumnEncoder {
   // What it holds, in bytes.
   size_t memory() const;
 
+  // Compresses what it holds of a page. A copy made afterwards need not do that again.
+  void EndPage();
+
   // Call it last. It leaves `pages` to be closed.
   void WriteTo(parquet::PageWriter& pages);
   const Bounds& bounds() const { return bounds_; }
@@ -60,8 +63,9 @@ class ColumnEncoder {
   template <typename T>
   void GrowSlots();
   bool DictionaryPays() const;
-  std::string Compress(std::string_view page);
-  void EndPage();
+  bool CompressionPays();
+  // The page that is `head` and then `plain_`.
+  std::string Compress(std::string head);
 
   ColumnType type_;
   // Of a value in bytes, or 0 for text, which has its length before it.
@@ -84,7 +88,9 @@ class ColumnEncoder {
 
   std::vector<Page> pages_;
   size_t page_bytes_ = 0;
-  int pages_to_copy_ = 0;
+  // What the last trial of compression found, and for how many more pages that stands.
+  bool compresses_ = true;
+  int pages_until_trial_ = 0;
 };
 
 }  // namespace partingest::lake

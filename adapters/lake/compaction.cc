@@ -162,7 +162,7 @@ absl::Status Compaction::Advance(const Workspace& space, const Files& files) {
     merged_[day] = {std::move(inputs), std::make_unique<StagedFiles>(space, rule_.file_bytes)};
   }
   PARTINGEST_RETURN_IF_ERROR(
-      space.workers.ForEach(space.requesting(), memory, space.spec.memory / 2,
+      space.workers.ForEach(space.requesting(), memory, space.spec.memory,
                             [&](size_t i) { return Merge(days[i], merged_.at(days[i])); }));
 
   edit_ = {};

@@ -89,6 +89,7 @@ void FileWriter::WriteGroup() {
     output_->bytes = take_buffer_(group_memory_);
     output_->bytes.assign("PAR1");
   }
+  for (ColumnEncoder& column : group_) column.EndPage();
   for (size_t i = 0; i < group_.size(); ++i) Separate(i);
   parquet::RowGroupMetaDataBuilder* const group = metadata_->AppendRowGroup();
   const auto start = std::ssize(output_->bytes);

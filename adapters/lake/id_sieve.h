@@ -1,58 +1,53 @@
 #pragma once
 
 #include <atomic>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
 namespace partingest::lake {
 
-// The hashes of a change's ids. Most rows have no rival, and it keeps those out of the Contest. It
-// seldom suspects another row, until it has more than fit its memory; then it suspects all.
+// The hashes of the incoming ids. Most rows have no rival, and it keeps those out of the Contest.
+// While the hashes fit its memory it hardly ever suspects another row. Beyond that it keeps only
+// Bloom filters, and suspects more and more.
 class IdSieve {
  public:
-  explicit IdSieve(size_t memory) : most_(memory / 32) {}
+  explicit IdSieve(size_t memory) : memory_(memory) {}
 
   // For each incoming row, in order.
   void Add(uint64_t hash) {
-    if (overflowed_) return;
     hashes_.push_back(hash);
-    overflowed_ = hashes_.size() > most_;
-    if (overflowed_) hashes_ = std::vector<uint64_t>();
+    if (hashes_.size() > memory_ / 32) MoveToFilters();
   }
 
   // Call it once, between Add and the rest.
-  void Seal() {
-    slots_ = std::vector<std::atomic<uint32_t>>(std::bit_ceil((2 * hashes_.size()) + 4096));
-    screen_.resize(slots_.size() / 8);
-    for (size_t i = 0; i < hashes_.size(); ++i) {
-      Prefetch(i);
-      const uint64_t hash = hashes_[i];
-      std::atomic<uint32_t>& slot = slots_[Find(hash)];
-      if (slot.load(kRelaxed) == 0) {
-        slot.store(Print(hash), kRelaxed);
-        ScreenWord(hash) |= ScreenBits(hash);
-      } else {
-        SetChallenged(slot, hash);
-      }
-    }
-  }
+  void Seal();
 
   // Whether an incoming row may have this id, and so a rival. Several threads may call it.
   bool Challenge(uint64_t hash) {
-    if (overflowed_) return true;
-    if ((~ScreenWord(hash) & ScreenBits(hash)) != 0) return false;
-    std::atomic<uint32_t>& slot = slots_[Find(hash)];
-    if (slot.load(kRelaxed) == 0) return false;
-    SetChallenged(slot, hash);
+    const size_t word = hash & (seen_.size() - 1);
+    if ((~seen_[word] & BitsOf(hash)) != 0) return false;
+    if (overflowed()) {
+      challenged_[word].fetch_or(BitsOf(hash), kRelaxed);
+    } else if (std::atomic<uint32_t>& slot = slots_[Find(hash)]; slot.load(kRelaxed) != 0) {
+      slot.store(Print(hash) | kChallenged, kRelaxed);
+    } else {
+      return false;
+    }
+    any_challenged_.store(true, kRelaxed);
     return true;
   }
 
-  bool AnyHasRival() const { return overflowed_ || any_challenged_; }
-  bool HasRival(size_t position) const {
-    if (overflowed_) return true;
-    Prefetch(position);
+  bool AnyHasRival() const { return any_challenged_; }
+
+  // `hash()` gives that of the row at `position`, if it is needed again.
+  template <typename Hash>
+  bool HasRival(size_t position, Hash hash) const {
+    if (overflowed()) {
+      const uint64_t again = hash();
+      return (~challenged_[again & (seen_.size() - 1)].load(kRelaxed) & BitsOf(again)) == 0;
+    }
+    __builtin_prefetch(&slots_[HashAhead(position) & (slots_.size() - 1)]);
     return (slots_[Find(hashes_[position])].load(kRelaxed) & kChallenged) != 0;
   }
 
@@ -64,20 +59,18 @@ class IdSieve {
     return (static_cast<uint32_t>(hash >> 32) | 2) & ~kChallenged;
   }
 
-  void SetChallenged(std::atomic<uint32_t>& slot, uint64_t hash) {
-    slot.store(Print(hash) | kChallenged, kRelaxed);
-    any_challenged_.store(true, kRelaxed);
+  // In one word of a filter.
+  static uint64_t BitsOf(uint64_t hash) {
+    return (uint64_t{1} << (hash >> 58)) | (uint64_t{1} << ((hash >> 52) & 63)) |
+           (uint64_t{1} << ((hash >> 46) & 63));
   }
 
-  // Fetches the slot of a row that comes soon after this one.
-  void Prefetch(size_t position) const {
-    if (position + 16 >= hashes_.size()) return;
-    __builtin_prefetch(&slots_[hashes_[position + 16] & (slots_.size() - 1)]);
-  }
+  bool overflowed() const { return !challenged_.empty(); }
+  void MoveToFilters();
 
-  uint64_t& ScreenWord(uint64_t hash) { return screen_[hash & (screen_.size() - 1)]; }
-  static uint64_t ScreenBits(uint64_t hash) {
-    return (uint64_t{1} << (hash >> 58)) | (uint64_t{1} << ((hash >> 52) & 63));
+  // That of a row which comes soon after this one, to fetch its memory early.
+  uint64_t HashAhead(size_t position) const {
+    return position + 16 < hashes_.size() ? hashes_[position + 16] : 0;
   }
 
   // Its slot, or the empty one that it would take.
@@ -89,13 +82,15 @@ class IdSieve {
     }
   }
 
-  size_t most_;
-  bool overflowed_ = false;
+  size_t memory_;
   std::atomic<bool> any_challenged_ = false;
   std::vector<uint64_t> hashes_;
+  // A Bloom filter of the incoming ids. Before the slots, it is small enough for the processor's
+  // cache.
+  std::vector<uint64_t> seen_;
+  // Either a hash table of them, or a second filter of those that have a rival.
   std::vector<std::atomic<uint32_t>> slots_;
-  // A Bloom filter before the slots, small enough for the processor's cache.
-  std::vector<uint64_t> screen_;
+  std::vector<std::atomic<uint64_t>> challenged_;
 };
 
 }  // namespace partingest::lake

@@ -49,7 +49,7 @@ class IncomingWriter {
         lost_(lost),
         cut_(cut),
         places_(VaryingPlaces()),
-        spool_(TextFlags(), files.space().spec.memory / 4, files.space().spec.temp_dir) {}
+        spool_(TextFlags(), files.space().spec.memory / 2, files.space().spec.temp_dir) {}
 
   absl::Status Write() {
     for (const Incoming::Part& part : incoming_.parts()) {

@@ -158,15 +158,17 @@ absl::Status RowSpool::Add(uint32_t tag, std::span<const ColumnView> columns,
     }
     const size_t size = next - row_.data();
     Bucket& bucket = buckets_[days[row]];
-    if (bucket.held.empty() || bucket.held.back().size() + size > kBlockBytes) {
-      bucket.held.emplace_back();
+    if (bucket.held.empty() || bucket.held.back().size() + size > bucket.held.back().capacity()) {
+      // Blocks never grow. Every day can fill a few before a spill, and a day of few rows takes
+      // little.
+      const size_t room = std::min({kBlockBytes, memory_ / buckets_.size() / 3, bucket.bytes});
+      bucket.held.emplace_back().reserve(std::max(room, size));
+      held_ += sizeof(std::string) + bucket.held.back().capacity();
     }
     bucket.held.back().append(row_.data(), size);
     bucket.bytes += size;
-    held_ += size;
   }
-  // A block's capacity is up to twice its size.
-  return 2 * held_ > memory_ ? Spill() : absl::OkStatus();
+  return held_ > memory_ ? Spill() : absl::OkStatus();
 }
 
 absl::Status RowSpool::Spill() {

@@ -18,11 +18,11 @@ constexpr size_t kLargeBuffer = size_t{1} << 20;
 }  // namespace
 
 size_t CommitFileBytes(size_t memory) {
-  return std::clamp(memory * 3 / 16, size_t{256} << 10, size_t{128} << 20);
+  return std::clamp(memory * 3 / 8, size_t{256} << 10, size_t{128} << 20);
 }
 
 size_t StagedFiles::MemoryToCopy(const FileSchema& schema, size_t bytes, size_t file_bytes) {
-  constexpr size_t kPerColumn = 32 << 10;
+  constexpr size_t kPerColumn = 16 << 10;
   return (schema.columns.size() * kPerColumn) + std::min(4 * bytes, 2 * file_bytes);
 }
 

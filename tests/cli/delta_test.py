@@ -334,7 +334,12 @@ class LocalDeltaTest(OnAnyStore, DeltaCase):
         self.declare(**{"a.b": "string"})
         self.assertRegex(refusal(), '"a.b".*"from"')
         self.declare(status="string")
-        for options in ({"region": "x"}, {"compact_after": "many"}, {"deletion_vectors": "yes"}, {"partition_by": "hour"}):
+        for options in (
+            {"region": "x"},
+            {"compact_after": "many"},
+            {"deletion_vectors": "yes"},
+            {"partition_by": "hour"},
+        ):
             self.configure(sink={"options": options})
             self.assertIn(f"sink.options.{next(iter(options))}", refusal())
         self.configure(sink={"options": {}})
