@@ -85,7 +85,7 @@ CompactionRule CompactionRule::AfterCommit(const TableSpec& spec, size_t least_f
   return {.file_bytes = file_bytes,
           .small_bytes = static_cast<int64_t>(file_bytes / 8),
           .least_files = std::max<size_t>(least_files, 2),
-          .most_files = std::max<size_t>(3 * files, 256)};
+          .most_files = std::max<size_t>(2 * files, 256)};
 }
 
 CompactionRule CompactionRule::Thorough(size_t memory) {
