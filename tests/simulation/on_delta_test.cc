@@ -16,8 +16,19 @@ Storage InADeltaTable() {
   return storage;
 }
 
+Storage WithDeletionVectors() {
+  Storage storage = InADeltaTable();
+  storage.sink = NewDeltaSink(std::make_shared<testing::MemoryStore>(),
+                              {.compact_after = 3, .deletion_vectors = true});
+  return storage;
+}
+
 TEST_P(SimulationTest, RandomStoriesOnDelta) {
   ASSERT_OK(PlayStories(10, InADeltaTable, Marks::kKept));
+}
+
+TEST_P(SimulationTest, RandomStoriesOnDeltaWithDeletionVectors) {
+  ASSERT_OK(PlayStories(10, WithDeletionVectors, Marks::kKept));
 }
 
 TEST_P(SimulationTest, EverySettingCanChangeOnDelta) {

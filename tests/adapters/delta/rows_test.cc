@@ -25,6 +25,9 @@ class SinkByName final : public Sink {
   absl::Status CommitTogether(std::span<const Change> changes) override {
     return changes.empty() ? absl::OkStatus() : Of(changes.front().table).CommitTogether(changes);
   }
+  SinkTraits DeclaredTraits() const override {
+    return NewDeltaSink(std::make_shared<MemoryStore>())->DeclaredTraits();
+  }
   absl::StatusOr<std::string> Open(const TableSpec& table, bool create) override {
     return Of(table).Open(table, create);
   }
@@ -146,7 +149,7 @@ TEST(DeltaRows, ChangesFarLargerThanMemoryAgreeWithTheSinkInMemory) {
 
 TEST(DeltaRows, NothingIsCommittedIfTheFirstOfSeveralFilesCannotBeStored) {
   Lake lake(Mode::kAppend);
-  lake.table.memory = 1 << 20;
+  lake.table.memory = 512 << 10;
   std::atomic<int> puts = 0;
   const auto sink = lake.Connect([&](const Call& call) {
     const bool fails = call.operation == "ObjectStore::PutIfAbsent" &&
