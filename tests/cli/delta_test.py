@@ -123,6 +123,7 @@ class OnAnyStore:
         # Longer than the statistics that other engines keep.
         first, second = ("n" * 80 + f"{n}.json" for n in (1, 2))
         self.deliver(1, first, "a", "b")
+        self.load()
         self.deliver(2, first, "c", event_day=1)
         self.load()
         self.deliver(1, second, "d")
@@ -261,6 +262,17 @@ class LocalDeltaTest(OnAnyStore, DeltaCase):
         rows = self.query("SELECT id FROM t WHERE id = _id AND time = _time ORDER BY 1")
         self.assertEqual(rows, [("a",), ("b",), ("c",)])
 
+    def test_columns_that_repeat_the_id_and_time_survive_grouping_by_day(self):
+        self.declare(id="string", time="timestamp")
+        for name in "ab":
+            rows = (events(f"{name}{n}", time=at(1 + n % 20)) for n in range(3000))
+            self.put(key(1, f"{name}.json"), b"".join(rows))
+        self.load()
+        self.assertEqual(len(self.table().file_uris()), 20)
+        same = "SELECT count(*) FROM t WHERE id = _id AND time = _time AND dt = CAST(time AS DATE)"
+        self.assertEqual(self.query(same), [(6000,)])
+        self.assertTrue(self.json("verify", *RANGE)["ok"])
+
     def test_large_deliveries_that_overlap_read_back_exactly(self):
         self.declare(n="int64", status="string")
         chance = random.Random(1)
@@ -285,7 +297,7 @@ class LocalDeltaTest(OnAnyStore, DeltaCase):
         for round in range(3):
             for day in (1, 2, 3, 4):
                 self.deliver(day, "a.json", day, status=str(round))
-            self.load()
+                self.load()
         log = self.root / "lake/events/_delta_log"
         for version in range(10):
             (log / f"{version:020}.json").unlink()

@@ -56,8 +56,10 @@ StoredChange ChangeWithRivals(const TableSpec& table, int partition, int commit)
 TEST(DeltaCommits, ChangesShareOneVersionAndOneFileADay) {
   const Lake lake;
   std::vector<StoredChange> changes;
-  for (int partition = 0; partition < 48; ++partition)
+  changes.reserve(48);
+  for (int partition = 0; partition < 48; ++partition) {
     changes.push_back(ChangeWithRivals(lake.table, partition, 7));
+  }
   const auto sink = lake.Connect();
   ASSERT_OK(CommitAll(*sink, changes));
   ASSERT_OK(CommitAll(*sink, changes));

@@ -15,8 +15,10 @@ constexpr const char* kVectors = "deletion_vector_";
 Lake LakeOfThirty(bool vectors = true) {
   Lake lake(Mode::kMerge, {}, {.deletion_vectors = vectors});
   std::vector<ProbeRow> rows;
-  for (int i = 0; i < 30; ++i)
+  rows.reserve(30);
+  for (int i = 0; i < 30; ++i) {
     rows.push_back({fmt::format("{:02}", i), fmt::format("old-{:02}", i), "k", i + 1});
+  }
   EXPECT_OK(lake.Commit(*lake.Connect(), 1, rows));
   return lake;
 }
