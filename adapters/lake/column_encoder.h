@@ -21,7 +21,6 @@ parquet::schema::NodePtr ParquetNode(const Column& column);
 //
 // The Parquet library frames the pages and writes the metadata. Its own column writer would hash
 // and compare every value, even of the six columns that are constant for each source object.
-// docs/delta.md has the measured difference.
 class ColumnEncoder {
  public:
   // The most rows in one call of Add.
