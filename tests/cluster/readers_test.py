@@ -29,6 +29,8 @@ class ReadersTest(EngineTest):
             cls.trino.query("CREATE SCHEMA delta.lake")
             cls.clickhouse = ClickHouse()
             cls.addClassCleanup(cls.clickhouse.close)
+            # Its shortcut counts the rows that deletion vectors mark.
+            cls.clickhouse.query("SET optimize_trivial_count_query = 0")
         self.enterContext(contextlib.chdir(self.root))  # ClickHouse reads only below it.
         self.table, self.expected, self.deliveries = self.root / "lake", {}, 0
 
@@ -56,7 +58,10 @@ class ReadersTest(EngineTest):
         rows = sorted(self.expected.values())
         late = [[row[0]] for row in rows if row[2] > 2 and row[3] == "2025-08-02"]
         for table, query in readers.items():
-            self.assertEqual(sorted(query(f"SELECT _id, status, amount, dt FROM {table}")), rows)
+            # Trino 434 can filter on dt, but not select it, once a file has a deletion vector.
+            for day in ("2025-08-01", "2025-08-02"):
+                found = query(f"SELECT _id, status, amount FROM {table} WHERE dt = DATE '{day}'")
+                self.assertEqual(sorted(found), [row[:3] for row in rows if row[3] == day])
             self.assertEqual(query(f"SELECT count(*) FROM {table}"), [[len(rows)]])
             pruned = f"SELECT _id FROM {table} WHERE amount > 2 AND dt = DATE '2025-08-02'"
             self.assertEqual(sorted(query(pruned)), late)

@@ -63,7 +63,7 @@ class Trino:
                 raise RuntimeError(f"Trino did not start:\n{self.log.read_text()[-4000:]}")
             time.sleep(0.5)
 
-    def query(self, sql):
+    def query(self, sql, tries=60):
         rows, request = [], ("POST", "/v1/statement", sql.encode())
         while request:
             server = http.client.HTTPConnection("127.0.0.1", self.port, timeout=SLOW_TIMEOUT)
@@ -71,6 +71,10 @@ class Trino:
             answer = json.load(server.getresponse())
             server.close()
             if "error" in answer:
+                # For a few seconds after its start it has not found its own worker.
+                if answer["error"]["errorName"] == "NO_NODES_AVAILABLE" and tries:
+                    time.sleep(1)
+                    return self.query(sql, tries - 1)
                 raise RuntimeError(f"{sql}: {answer['error']['message']}")
             rows += answer.get("data", [])
             more = answer.get("nextUri")
