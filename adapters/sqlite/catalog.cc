@@ -145,8 +145,8 @@ absl::Status CheckNames(const TableSpec& table) {
   return refuse(fmt::format("it has {} columns, and SQLite allows {}", names.size(), kMaxColumns));
 }
 
-absl::StatusOr<std::optional<StoredTable>> FindTable(Connection& connection,
-                                                     std::string_view name) {
+absl::StatusOr<std::optional<StoredTable>> FindTableEntry(Connection& connection,
+                                                          std::string_view name) {
   Statement entry(connection,
                   "SELECT id, identity, mode, has_id FROM partingest_sink_tables"
                   " WHERE 'partingest_sink_' || identity IN (SELECT name FROM sqlite_master"
@@ -154,14 +154,20 @@ absl::StatusOr<std::optional<StoredTable>> FindTable(Connection& connection,
                   name);
   PARTINGEST_ASSIGN_OR_RETURN(const bool exists, entry.Step());
   if (!exists) return std::nullopt;
-  StoredTable stored{entry.Integer(0), entry.String(1), entry.String(2), entry.Integer(3) != 0};
+  return StoredTable{entry.Integer(0), entry.String(1), entry.String(2), entry.Integer(3) != 0};
+}
+
+absl::StatusOr<std::optional<StoredTable>> FindTable(Connection& connection,
+                                                     std::string_view name) {
+  PARTINGEST_ASSIGN_OR_RETURN(std::optional<StoredTable> stored, FindTableEntry(connection, name));
+  if (!stored) return stored;
   Statement columns(connection,
                     "SELECT actual.name, actual.type, declared.type"
                     " FROM pragma_table_info(?) AS actual LEFT JOIN partingest_sink_columns"
                     " AS declared ON declared.table_id = ? AND declared.name = actual.name",
-                    name, stored.id);
+                    name, stored->id);
   PARTINGEST_RETURN_IF_ERROR(columns.ForEach([&] {
-    stored.columns.push_back({columns.String(0), columns.String(1), columns.String(2)});
+    stored->columns.push_back({columns.String(0), columns.String(1), columns.String(2)});
   }));
   return stored;
 }

@@ -45,6 +45,9 @@ absl::Status CheckNames(const TableSpec& table);
 
 // Nothing if the sink made no table of that name, or it has been dropped since.
 absl::StatusOr<std::optional<StoredTable>> FindTable(Connection& connection, std::string_view name);
+// The same without its columns, which take most of the time.
+absl::StatusOr<std::optional<StoredTable>> FindTableEntry(Connection& connection,
+                                                          std::string_view name);
 
 // kFailedPrecondition if the name is taken.
 absl::Status CreateTable(Connection& connection, const TableSpec& table);

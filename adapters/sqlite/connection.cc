@@ -53,6 +53,8 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(std::string path, i
                                    flags | SQLITE_OPEN_NOMUTEX, nullptr);
   if (code != SQLITE_OK) return connection->Error(code);
   sqlite3_busy_timeout(connection->handle_, kBusyTimeoutMs);
+  // Or SQLite would plan some statements again each time that a parameter is bound.
+  sqlite3_db_config(connection->handle_, SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
   return connection;
 }
 

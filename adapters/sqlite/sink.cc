@@ -90,11 +90,13 @@ class SqliteSink final : public Sink {
 
   absl::StatusOr<int64_t> Mark(const TableSpec& table, std::string_view source,
                                std::string_view partition) override {
-    absl::StatusOr<int64_t> mark = 0;
+    int64_t mark = 0;
     PARTINGEST_RETURN_IF_ERROR(
-        ReadTable(table, [&](Connection& connection, const StoredTable& stored) {
-          mark = GetMark(connection, {stored.id, source, partition});
-          return mark.status();
+        database_->Read(kSinkTables, [&](Connection& connection) -> absl::Status {
+          PARTINGEST_ASSIGN_OR_RETURN(const auto stored, FindTableEntry(connection, table.name));
+          if (!stored) return absl::OkStatus();
+          PARTINGEST_ASSIGN_OR_RETURN(mark, GetMark(connection, {stored->id, source, partition}));
+          return absl::OkStatus();
         }));
     return mark;
   }

@@ -100,7 +100,9 @@ TEST_P(SinkConformance, ConcurrentCommitsLeaveTheWinnerOfEachId) {
         const std::string key = fmt::format("{}-{}", round, hour);
         changes.push_back(SinkProbe::Make(table, round, {{id, key, key, 1, hour}}, Hour(hour)));
       }
-      if (round % 2 == 0) EXPECT_OK(Together(*sink, changes));
+      if (round % 2 == 0) {
+        EXPECT_OK(Together(*sink, changes));
+      }
       for (const StoredChange& change : changes) {
         EXPECT_OK(change.CommitTo(*sink));
         EXPECT_EQ(Checked(sink->Fence(table, "s", change.partition, round)), 2 * round);

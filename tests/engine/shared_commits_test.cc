@@ -329,8 +329,8 @@ TEST_P(TableOfDays, VerifyFindsWinnersFromPipelinesOfOtherPeriods) {
   const int day = -60;
   store->Put(Key(day, "a.json"), Event("m", day) + Event("w", day), clock->Now());
   clock->Advance(absl::Seconds(1));
-  store->Put("month=2026-06/a.json", Event("m", day), clock->Now());
-  store->Put("week=2026-23/a.json", Event("w", day), clock->Now());
+  store->Put("month=2026-06/a.json", Event("m", day, "read"), clock->Now());
+  store->Put("week=2026-23/a.json", Event("w", day, "read"), clock->Now());
   const DateRange range{Label(day), Label(day)};
   for (const auto& [name, layout] :
        {std::pair("monthly", "month={YYYY}-{MM}/"), std::pair("weekly", "week={YYYY}-{WW}/"),

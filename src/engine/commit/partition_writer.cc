@@ -223,8 +223,9 @@ bool PartitionWriter::OfferToShare(const PartitionSummary& summary) {
   const bool shares = session_.marks && session_.sink.traits().shares_commits;
   if (!shares || objects_.empty() || commit_ != 0 || fullness() > kFullestToShare) return false;
   Summarize(summary);
-  // Here, where partitions work side by side. A Flush of its own will report a failure.
-  return NumberCommit().ok();
+  // Marks are best read here, where partitions work side by side, unless that means waiting for the
+  // last group's commit. A Flush of its own will report a failure.
+  return !session_.sink.traits().commits_concurrently || NumberCommit().ok();
 }
 
 void PartitionWriter::FlushTogether(Session& session, std::span<PartitionWriter* const> offered) {
@@ -236,13 +237,14 @@ void PartitionWriter::FlushTogether(Session& session, std::span<PartitionWriter*
   size_t bytes = 0;
   for (PartitionWriter* const writer : offered) {
     if (writer->ruled_ != ruled) continue;
+    if (session.context.control().stop().stop_requested() || !writer->NumberCommit().ok()) return;
     writers.push_back(writer);
     intents.push_back({writer->lease_, writer->commit_, writer->update_});
     parts.push_back(writer->part());
     leases.push_back(writer->lease_);
     bytes += writer->batches_->bytes();
   }
-  if (writers.size() < 2 || session.context.control().stop().stop_requested()) return;
+  if (writers.size() < 2) return;
 
   const auto reach = [&](Step step) {
     for (PartitionWriter* const writer : writers) writer->step_ = step;
