@@ -59,6 +59,13 @@ std::string VersionOf(const FileStatus& file) {
   return internal::StableHashText({text.data(), static_cast<size_t>(end - text.data())});
 }
 
+ObjectInfo ObjectOfFile(std::string key, const FileStatus& file) {
+  return {.key = std::move(key),
+          .version = VersionOf(file),
+          .size = static_cast<uint64_t>(file.st_size),
+          .modified = absl::TimeFromTimespec(file.st_mtim)};
+}
+
 absl::Status CheckVersion(int file, const std::string& path, std::string_view version) {
   FileStatus status;
   if (fstat(file, &status) != 0) return FileError(errno, "read", path);
@@ -149,10 +156,25 @@ absl::StatusOr<ObjectInfo> StatFile(const std::string& root, std::string key) {
   if (!S_ISREG(file.st_mode) && !S_ISLNK(file.st_mode)) {
     return absl::NotFoundError(fmt::format("stat {}{}: not a regular file", root, key));
   }
-  return ObjectInfo{.key = std::move(key),
-                    .version = VersionOf(file),
-                    .size = static_cast<uint64_t>(file.st_size),
-                    .modified = absl::TimeFromTimespec(file.st_mtim)};
+  return ObjectOfFile(std::move(key), file);
+}
+
+FileSeries::~FileSeries() {
+  if (folder_ >= 0) close(folder_);
+}
+
+absl::StatusOr<ObjectInfo> FileSeries::Stat(std::string key) {
+  const std::string_view folder_key = std::string_view(key).substr(0, key.rfind('/') + 1);
+  if (folder_key != folder_key_) {
+    if (folder_ >= 0) close(folder_);
+    folder_key_ = folder_key;
+    folder_ = open((root_ + *folder_key_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  }
+  FileStatus file;
+  const bool plain = folder_ >= 0 && fstatat(folder_, &key[folder_key.size()], &file, 0) == 0 &&
+                     S_ISREG(file.st_mode);
+  if (plain) return ObjectOfFile(std::move(key), file);
+  return StatFile(root_, std::move(key));
 }
 
 absl::StatusOr<size_t> ReadFile(const std::string& path, std::string_view version, uint64_t offset,

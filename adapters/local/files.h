@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +34,24 @@ absl::StatusOr<FileStatus> Examine(const std::string& path);
 
 // The object at root + key, where `root` ends in '/'. kNotFound for what is no regular file.
 absl::StatusOr<ObjectInfo> StatFile(const std::string& root, std::string key);
+
+// StatFile for a series of keys. It keeps the last one's folder open, which spares the system a
+// walk of the whole path for each of its files.
+class FileSeries {
+ public:
+  // `root` outlives it.
+  explicit FileSeries(const std::string& root) : root_(root) {}
+  FileSeries(const FileSeries&) = delete;
+  FileSeries& operator=(const FileSeries&) = delete;
+  ~FileSeries();
+
+  absl::StatusOr<ObjectInfo> Stat(std::string key);
+
+ private:
+  const std::string& root_;
+  std::optional<std::string> folder_key_;
+  int folder_ = -1;
+};
 
 // As ObjectStore::Read.
 absl::StatusOr<size_t> ReadFile(const std::string& path, std::string_view version, uint64_t offset,

@@ -34,12 +34,14 @@ absl::StatusOr<Walk> Walk::Start(std::string root, const ListRequest& request,
         folders.Of(walk.root_ + prefix.substr(0, folder_size)).value_or(nullptr);
     if (names != nullptr) walk.levels_.back().names.Use(names);
   }
-  PARTINGEST_RETURN_IF_ERROR(walk.Advance());
+  FileSeries files(walk.root_);
+  PARTINGEST_RETURN_IF_ERROR(walk.Advance(files));
   return walk;
 }
 
 absl::StatusOr<ListPage> Walk::NextPage(int max_entries) {
   ListPage page;
+  FileSeries files(root_);
   for (int count = 0; count < max_entries && ahead_; ++count) {
     last_ = ahead_->key;
     if (last_.ends_with('/')) {
@@ -47,7 +49,7 @@ absl::StatusOr<ListPage> Walk::NextPage(int max_entries) {
     } else {
       page.objects.push_back(*std::move(ahead_));
     }
-    PARTINGEST_RETURN_IF_ERROR(Advance());
+    PARTINGEST_RETURN_IF_ERROR(Advance(files));
   }
   return page;
 }
@@ -81,7 +83,7 @@ void Walk::Descend(std::string key, std::string name_prefix) {
   levels_.push_back({.key = std::move(key), .names = std::move(names)});
 }
 
-absl::Status Walk::Advance() {
+absl::Status Walk::Advance(FileSeries& files) {
   ahead_.reset();
   while (!ahead_ && !levels_.empty()) {
     PARTINGEST_ASSIGN_OR_RETURN(const std::string name, levels_.back().names.Next());
@@ -89,17 +91,17 @@ absl::Status Walk::Advance() {
       levels_.pop_back();
       ancestors_.pop_back();
     } else {
-      PARTINGEST_RETURN_IF_ERROR(Visit(levels_.back().key + name));
+      PARTINGEST_RETURN_IF_ERROR(Visit(levels_.back().key + name, files));
     }
   }
   return absl::OkStatus();
 }
 
-absl::Status Walk::Visit(std::string key) {
+absl::Status Walk::Visit(std::string key, FileSeries& files) {
   if (key == last_) return absl::OkStatus();
   if (!key.ends_with('/')) {
     if (key <= after_) return absl::OkStatus();
-    absl::StatusOr<ObjectInfo> object = StatFile(root_, std::move(key));
+    absl::StatusOr<ObjectInfo> object = files.Stat(std::move(key));
     if (!object.ok() && !absl::IsNotFound(object.status())) return object.status();
     if (object.ok()) ahead_ = *std::move(object);
     return absl::OkStatus();

@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "files.h"
 #include "folder_names.h"
 #include "folder_reader.h"
 #include "partingest/object_store.h"
@@ -47,8 +48,8 @@ class Walk {
   absl::StatusOr<bool> Enter(const std::string& key);
   void Descend(std::string key, std::string name_prefix);
   // Sets `ahead_`. A prefix is an entry whose key ends in '/'.
-  absl::Status Advance();
-  absl::Status Visit(std::string key);
+  absl::Status Advance(FileSeries& files);
+  absl::Status Visit(std::string key, FileSeries& files);
 
   std::string root_;
   bool delimited_ = false;

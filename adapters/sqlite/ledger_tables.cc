@@ -242,6 +242,14 @@ absl::Status SelectPartitions(Connection& connection, std::string_view pipeline,
 absl::Status SelectKeys(Connection& connection, std::string_view pipeline, std::string_view label,
                         std::span<const std::string_view> keys,
                         std::span<std::optional<ObjectRecord>> answers) {
+  // Most keys are looked up in a partition that is new.
+  PARTINGEST_ASSIGN_OR_RETURN(
+      const bool any,
+      Statement(connection,
+                fmt::format("SELECT 1 FROM partingest_ledger_objects WHERE {}", kSettled), pipeline,
+                label)
+          .Step());
+  if (!any) return absl::OkStatus();
   PARTINGEST_ASSIGN_OR_RETURN(const std::string columns, ObjectColumns(connection));
   Statement select(connection,
                    fmt::format("SELECT {} FROM partingest_ledger_objects WHERE {} AND key = ?3",

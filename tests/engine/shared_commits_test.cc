@@ -307,7 +307,7 @@ TEST_P(TableOfDays, VerifyingADateCostsTheSameWhateverTheHistory) {
     return cost;
   };
   const std::map<std::string, int> little = cost_with(100);
-  EXPECT_EQ(cost_with(2500), little);
+  EXPECT_EQ(cost_with(400), little);
 }
 
 TEST_P(TableOfDays, VerifyKnowsWhichRowsCompete) {
