@@ -186,8 +186,7 @@ TEST_F(SharedCommits, ASinkThatIsDownIsNotTriedForEveryPartition) {
 TEST_F(SharedCommits, AStopReachesTheSinkAndNothingMoreIsAskedOfIt) {
   const DateRange range = PutDays(10);
   const WatchedSink& watched = Watch({.shares_commits = true});
-  std::stop_source
-      stop;  // NOLINT(misc-const-correctness): not every library lets a const one stop.
+  std::stop_source stop;
   int later_calls = 0;
   hook = [&](const Call& call) {
     if (stop.stop_requested() && call.operation.starts_with("Sink::")) ++later_calls;
@@ -228,7 +227,7 @@ TEST_F(SharedCommits, RacingWorkersWithFaultsLoadEachRowOnce) {
   const DateRange range = PutDays(300);
   Watch({.commits_concurrently = true, .shares_commits = true});
   std::mutex mutex;
-  std::mt19937_64 random(17);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::mt19937_64 random(17);
   std::atomic<int> faults = 0;
   hook = [&](const Call& call) {
     const bool critical = call.operation == "Sink::Commit" || call.operation == "Ledger::Intend" ||

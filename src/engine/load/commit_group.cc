@@ -15,28 +15,34 @@ constexpr absl::Duration kLongestWaitInAGroup = absl::Seconds(2);
 
 }  // namespace
 
-void CommitGroup::Add(size_t task, std::unique_ptr<PartitionLoad> load) {
+absl::Status CommitGroup::Add(size_t task, std::unique_ptr<PartitionLoad> load) {
   const absl::Time now = session_.context.clock().Now();
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (members_.empty()) since_ = now;
   fullness_ += load->writer().fullness();
   stretch_ = std::max(stretch_, load->writer().stretch());
   members_.push_back({task, std::move(load)});
+  return IsDue(now) ? Finish(std::move(lock)) : absl::OkStatus();
 }
 
-std::vector<CommitGroup::Member> CommitGroup::Take(bool only_if_due) {
+absl::Status CommitGroup::CommitIfDue() {
   const absl::Time now = session_.context.clock().Now();
-  const std::scoped_lock lock(mutex_);
-  const bool due = members_.size() >= kMostInAGroup ||
-                   fullness_ > 1 - PartitionWriter::kFullestToShare ||
-                   now - since_ >= kLongestWaitInAGroup * stretch_;
-  if (only_if_due && !due) return {};
+  std::unique_lock lock(mutex_);
+  return IsDue(now) ? Finish(std::move(lock)) : absl::OkStatus();
+}
+
+absl::Status CommitGroup::Commit() { return Finish(std::unique_lock(mutex_)); }
+
+bool CommitGroup::IsDue(absl::Time now) const {
+  return members_.size() >= kMostInAGroup || fullness_ > 1 - PartitionWriter::kFullestToShare ||
+         now - since_ >= kLongestWaitInAGroup * stretch_;
+}
+
+absl::Status CommitGroup::Finish(std::unique_lock<std::mutex> lock) {
+  std::vector<Member> members = std::exchange(members_, {});
   fullness_ = 0;
   stretch_ = 1;
-  return std::exchange(members_, {});
-}
-
-absl::Status CommitGroup::Finish(std::vector<Member> members) {
+  lock.unlock();
   if (members.empty()) return absl::OkStatus();
   RunControl& control = session_.context.control();
   std::ranges::sort(members, {}, &Member::task);

@@ -20,13 +20,13 @@ class CommitGroup {
   // Both outlive it.
   CommitGroup(Session& session, Ended ended) : session_(session), ended_(ended) {}
 
-  // `load` is waiting.
-  void Add(size_t task, std::unique_ptr<PartitionLoad> load);
+  // Each of these may commit the group and finish its tasks, and then returns their first error. A
+  // group is due when it is full or has waited long enough.
 
-  // These commit the group, finish its tasks, and return the first error. A group is due when it is
-  // full or has waited long enough.
-  absl::Status CommitIfDue() { return Finish(Take(/*only_if_due=*/true)); }
-  absl::Status Commit() { return Finish(Take(/*only_if_due=*/false)); }
+  // `load` is waiting. Commits the group if that makes it due.
+  absl::Status Add(size_t task, std::unique_ptr<PartitionLoad> load);
+  absl::Status CommitIfDue();
+  absl::Status Commit();
 
  private:
   struct Member {
@@ -34,8 +34,10 @@ class CommitGroup {
     std::unique_ptr<PartitionLoad> load;
   };
 
-  std::vector<Member> Take(bool only_if_due);
-  absl::Status Finish(std::vector<Member> members);
+  // Under the mutex.
+  bool IsDue(absl::Time now) const;
+  // Takes the members, and lets go of the mutex to commit them.
+  absl::Status Finish(std::unique_lock<std::mutex> lock);
 
   Session& session_;
   const Ended ended_;

@@ -75,14 +75,14 @@ absl::StatusOr<TaskOutcome> PartitionLoad::Run() {
     PARTINGEST_ASSIGN_OR_RETURN(const std::optional<TaskOutcome> passed_over, Begin());
     if (passed_over) return *passed_over;
   }
-  const absl::StatusOr<TaskOutcome> outcome = RunPasses();
+  absl::StatusOr<TaskOutcome> outcome = RunPasses();
   if (absl::IsAborted(outcome.status())) return TaskOutcome::kLeaseLost;
   if (!outcome.ok() || *outcome == TaskOutcome::kWaiting) return outcome;
   PARTINGEST_RETURN_IF_ERROR(ReportFailures(context_, writer_->facts()));
   context_.log().Write(LogEvent::kDebug, "partition_listed",
                        {{"partition", task_.partition.label},
                         {"state", std::string(ToString(writer_->facts().state()))}});
-  return *outcome;
+  return outcome;
 }
 
 absl::StatusOr<std::optional<TaskOutcome>> PartitionLoad::Begin() {

@@ -93,8 +93,7 @@ absl::Status LoadingWorker::Do(const std::vector<PartitionTask>& tasks,
     const absl::StatusOr<TaskOutcome> loaded = load->Run();
     if (loaded.ok() && *loaded == TaskOutcome::kWaiting) {
       attempts[i].busy = false;
-      group.Add(i, std::move(load));
-      PARTINGEST_RETURN_IF_ERROR(group.CommitIfDue());
+      PARTINGEST_RETURN_IF_ERROR(group.Add(i, std::move(load)));
       return true;
     }
     load.reset();
