@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <functional>
-#include <iterator>
 #include <limits>
 #include <mutex>
 #include <ranges>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -30,8 +30,15 @@ struct PartitionFacts {
   absl::Time expires;
 };
 
+struct LatestFirst {
+  bool operator()(const PartitionRecord* a, const PartitionRecord* b) const {
+    return std::tie(b->revision, a->label) < std::tie(a->revision, b->label);
+  }
+};
+
 struct PipelineFacts {
   ByName<PartitionFacts> partitions;
+  std::set<const PartitionRecord*, LatestFirst> by_revision;
   ByName<std::string> notes;
   int64_t last_revision = 0;
   int64_t last_token = 0;
@@ -75,8 +82,7 @@ bool Selects(const PartitionQuery& query, const PartitionRecord& record) {
   const bool finished = record.pending_commit == 0 && (record.state == PartitionState::kComplete ||
                                                        record.state == PartitionState::kEmpty);
   return record.label >= query.first && (query.last.empty() || record.label <= query.last) &&
-         !(query.unfinished && finished) &&
-         (!query.revised_after || record.revision > *query.revised_after);
+         !(query.unfinished && finished);
 }
 
 bool Selects(const ObjectQuery& query, const ObjectRecord& object) {
@@ -150,6 +156,7 @@ absl::StatusOr<Lease> MemoryLedger::Acquire(std::string_view pipeline, std::stri
     return absl::AlreadyExistsError(fmt::format("partition {} is leased", partition));
   }
   facts.record.label = partition;
+  owner.by_revision.insert(&facts.record);
   facts.token = ++owner.last_token;
   facts.holder = this;
   facts.expires = expires;
@@ -205,7 +212,10 @@ absl::Status MemoryLedger::Settle(const Lease& lease) {
   if (facts->record.pending_commit == 0) return absl::OkStatus();
   ApplyUpdate(facts->intent, *facts);
   facts->record.settled_commit = facts->record.pending_commit;
-  facts->record.revision = ++storage_->Of(lease.pipeline).last_revision;
+  PipelineFacts& owner = storage_->Of(lease.pipeline);
+  owner.by_revision.erase(&facts->record);
+  facts->record.revision = ++owner.last_revision;
+  owner.by_revision.insert(&facts->record);
   ClearIntent(*facts);
   return absl::OkStatus();
 }
@@ -220,25 +230,21 @@ absl::Status MemoryLedger::Drop(const Lease& lease) {
 absl::StatusOr<std::vector<PartitionRecord>> MemoryLedger::ListPartitions(
     std::string_view pipeline, const PartitionQuery& query) {
   const std::scoped_lock lock(storage_->mutex);
-  std::vector<const PartitionRecord*> found;
-  const auto& partitions = storage_->Of(pipeline).partitions;
-  for (const auto& [label, facts] :
-       std::ranges::subrange(partitions.lower_bound(query.first), partitions.end())) {
-    const bool full = !query.revised_after && query.limit != 0 && found.size() == query.limit;
-    if (full || (!query.last.empty() && label > query.last)) break;
-    if (Selects(query, facts.record)) found.push_back(&facts.record);
-  }
-  const auto end = query.limit != 0 && found.size() > query.limit
-                       ? found.begin() + static_cast<ptrdiff_t>(query.limit)
-                       : found.end();
-  if (query.revised_after) {
-    std::ranges::partial_sort(found, end, [](const PartitionRecord* a, const PartitionRecord* b) {
-      return std::tie(b->revision, a->label) < std::tie(a->revision, b->label);
-    });
-  }
+  const PipelineFacts& owner = storage_->Of(pipeline);
   std::vector<PartitionRecord> records;
-  std::transform(found.begin(), end, std::back_inserter(records),
-                 [](const PartitionRecord* record) { return *record; });
+  const auto full = [&] { return query.limit != 0 && records.size() == query.limit; };
+  if (query.revised_after) {
+    for (const PartitionRecord* record : owner.by_revision) {
+      if (full() || record->revision <= *query.revised_after) break;
+      if (Selects(query, *record)) records.push_back(*record);
+    }
+    return records;
+  }
+  for (const auto& [label, facts] :
+       std::ranges::subrange(owner.partitions.lower_bound(query.first), owner.partitions.end())) {
+    if (full() || (!query.last.empty() && label > query.last)) break;
+    if (Selects(query, facts.record)) records.push_back(facts.record);
+  }
   return records;
 }
 
@@ -309,6 +315,7 @@ absl::Status MemoryLedger::SwapNote(std::string_view pipeline, std::string_view 
 absl::Status MemoryLedger::Forget(std::string_view pipeline) {
   const std::scoped_lock lock(storage_->mutex);
   PipelineFacts& facts = storage_->Of(pipeline);
+  facts.by_revision.clear();
   facts.partitions.clear();
   facts.notes.clear();
   return absl::OkStatus();
