@@ -37,7 +37,7 @@ endfunction()
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt adapters/*/CMakeLists.txt services/*/CMakeLists.txt)
 if(PARTINGEST_SANITIZE STREQUAL thread)
   # The suites in which our own threads meet.
-  list(FILTER suites INCLUDE REGEX "/(delta|engine|local|postgres|source|sqlite|watch)/CMakeLists")
+  list(FILTER suites INCLUDE REGEX "/(delta|engine|format|local|parquet|postgres|source|sqlite|watch)/CMakeLists")
 endif()
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

@@ -1,5 +1,7 @@
 #include "byte_reader.h"
 
+#include <bit>
+
 #include "absl/strings/escaping.h"
 #include "base/status.h"
 #include "fmt/format.h"
@@ -13,6 +15,15 @@ absl::Status Damaged(std::string_view reason) {
 std::string QuoteName(std::string_view name) {
   return fmt::format("\"{}\"", absl::CHexEscape(internal::ToAbsl(name.substr(0, 100))));
 }
+
+bool ByteReader::Boolean() {
+  const auto byte = LittleEndian<uint32_t>(Bytes(1));
+  if (byte > 1) Fail("a boolean is neither 0 nor 1");
+  return byte == 1;
+}
+
+float ByteReader::Float() { return std::bit_cast<float>(LittleEndian<uint32_t>(Bytes(4))); }
+double ByteReader::Double() { return std::bit_cast<double>(LittleEndian<uint64_t>(Bytes(8))); }
 
 int64_t ByteReader::Long() {
   uint64_t zigzag = 0;
@@ -68,8 +79,9 @@ void ByteReader::Fail(std::string_view reason) {
 }
 
 bool ByteReader::Refill() {
+  if (source_ == nullptr) return false;
   if (!ok()) return false;
-  const absl::StatusOr<std::string_view> piece = source_.Next();
+  const absl::StatusOr<std::string_view> piece = source_->Next();
   status_ = piece.status();
   if (ok()) piece_ = *piece;
   return !piece_.empty();

@@ -22,8 +22,13 @@ class ByteSource {
 class ByteReader {
  public:
   // `name` is what the source is called in errors.
-  ByteReader(ByteSource& source, std::string_view name) : source_(source), name_(name) {}
+  ByteReader(ByteSource& source, std::string_view name) : source_(&source), name_(name) {}
+  // Of these bytes only.
+  explicit ByteReader(std::string_view bytes) : name_("a record"), piece_(bytes) {}
 
+  bool Boolean();
+  float Float();
+  double Double();
   int64_t Long();
   // A long that may not be negative.
   uint64_t Length();
@@ -36,6 +41,8 @@ class ByteReader {
   std::string_view UpTo(uint64_t size);
   void Skip(uint64_t size);
 
+  // What can be read without asking the source.
+  std::string_view held() const { return piece_; }
   bool AtEnd() { return piece_.empty() && !Refill(); }
 
   // Makes the status kDataLoss, unless it has failed already.
@@ -48,12 +55,19 @@ class ByteReader {
   // Whether there is a byte to read. Its absence is a failure.
   bool Demand();
 
-  ByteSource& source_;
+  ByteSource* source_ = nullptr;
   std::string_view name_;
   std::string_view piece_;
   std::string joined_;
   absl::Status status_;
 };
+
+template <typename T>
+T LittleEndian(std::string_view bytes) {
+  T value = 0;
+  for (size_t i = bytes.size(); i-- > 0;) value = (value << 8) | static_cast<uint8_t>(bytes[i]);
+  return value;
+}
 
 // kDataLoss, for bytes that break the format.
 absl::Status Damaged(std::string_view reason);

@@ -161,8 +161,8 @@ class SchemaParser {
     for (const Json& field : fields) {
       const Json& name = MemberOf(field, "name");
       if (!name.is_string()) return BadSchema("a field without a name");
-      type.labels.push_back(fmt::format("{}{}:", type.labels.empty() ? "" : ",",
-                                        internal::RecordText::Quote(TextOf(name))));
+      type.names.emplace_back(TextOf(name));
+      type.labels.push_back(internal::RecordText::Quote(TextOf(name)) + ':');
       PARTINGEST_ASSIGN_OR_RETURN(type.children.emplace_back(),
                                   Parse(MemberOf(field, "type"), space, depth + 1));
     }
@@ -177,7 +177,7 @@ class SchemaParser {
     if (!symbols.is_array()) return BadSchema("an enum without symbols");
     for (const Json& symbol : symbols) {
       if (!symbol.is_string()) return BadSchema("an enum symbol that is no string");
-      type.labels.push_back(internal::RecordText::Quote(TextOf(symbol)));
+      type.names.emplace_back(TextOf(symbol));
     }
     return &type;
   }

@@ -41,7 +41,9 @@ struct Type {
   uint64_t size = 0;
   // A record's fields, a union's branches, or the items of an array or map.
   std::vector<const Type*> children;
-  // As JSON: an enum's symbols, or what comes before each of a record's fields.
+  // An enum's symbols, or the names of a record's fields.
+  std::vector<std::string> names;
+  // What comes before the value of each of a record's fields, as JSON.
   std::vector<std::string> labels;
   // Its values are encoded as nothing, so the end of the data does not bound their number.
   bool takes_no_bytes = false;

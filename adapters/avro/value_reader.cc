@@ -1,24 +1,27 @@
 #include "value_reader.h"
 
-#include <bit>
 #include <cstddef>
 
 #include "fmt/format.h"
 
 namespace partingest::avro {
-namespace {
 
-template <typename T>
-T LittleEndian(std::string_view bytes) {
-  T value = 0;
-  for (size_t i = bytes.size(); i-- > 0;) value = (value << 8) | static_cast<uint8_t>(bytes[i]);
-  return value;
+const Type* ReadBranch(const Type& type, ByteReader& in) {
+  const uint64_t index = in.Length();
+  if (index < type.children.size()) return type.children[index];
+  in.Fail("a union has no such branch");
+  return nullptr;
 }
 
-}  // namespace
+std::string_view ReadSymbol(const Type& type, ByteReader& in) {
+  const uint64_t index = in.Length();
+  if (index < type.names.size()) return type.names[index];
+  in.Fail("an enum has no such symbol");
+  return "";
+}
 
 void ValueReader::ReadRecord(const Type& root) {
-  const Type* const type = root.kind == Type::kUnion ? ReadBranch(root) : &root;
+  const Type* const type = root.kind == Type::kUnion ? ReadBranch(root, in_) : &root;
   if (type == nullptr) return;
   const bool bare = type->kind != Type::kRecord && type->kind != Type::kMap;
   if (bare) out_.Raw("{\"value\":");
@@ -33,13 +36,13 @@ void ValueReader::Read(const Type& type, int depth) {
     case Type::kNull:
       return out_.Raw("null");
     case Type::kBoolean:
-      return ReadBoolean();
+      return out_.Bool(in_.Boolean());
     case Type::kLong:
       return ReadLong(type);
     case Type::kFloat:
-      return out_.Float(std::bit_cast<float>(LittleEndian<uint32_t>(in_.Bytes(4))));
+      return out_.Float(in_.Float());
     case Type::kDouble:
-      return out_.Double(std::bit_cast<double>(LittleEndian<uint64_t>(in_.Bytes(8))));
+      return out_.Double(in_.Double());
     case Type::kString:
       return ReadString();
     case Type::kBytes:
@@ -47,28 +50,15 @@ void ValueReader::Read(const Type& type, int depth) {
     case Type::kFixed:
       return ReadBytes(type, type.size);
     case Type::kEnum:
-      return ReadEnum(type);
+      return out_.String(ReadSymbol(type, in_));
     case Type::kArray:
     case Type::kMap:
       return ReadItems(type, depth);
     case Type::kRecord:
       return ReadFields(type, depth);
     case Type::kUnion:
-      if (const Type* const branch = ReadBranch(type)) Read(*branch, depth + 1);
+      if (const Type* const branch = ReadBranch(type, in_)) Read(*branch, depth + 1);
   }
-}
-
-const Type* ValueReader::ReadBranch(const Type& type) {
-  const uint64_t index = in_.Length();
-  if (index < type.children.size()) return type.children[index];
-  in_.Fail("a union has no such branch");
-  return nullptr;
-}
-
-void ValueReader::ReadBoolean() {
-  const auto byte = LittleEndian<uint32_t>(in_.Bytes(1));
-  if (byte > 1) in_.Fail("a boolean is neither 0 nor 1");
-  out_.Bool(byte == 1);
 }
 
 void ValueReader::ReadLong(const Type& type) {
@@ -111,17 +101,16 @@ void ValueReader::ReadString() {
   out_.String(in_.Bytes(size));
 }
 
-void ValueReader::ReadEnum(const Type& type) {
-  const uint64_t index = in_.Length();
-  if (index >= type.labels.size()) return in_.Fail("an enum has no such symbol");
-  out_.Raw(type.labels[index]);
+void ValueReader::ReadMember(const Type& record, size_t field, int depth) {
+  out_.Raw(record.labels[field]);
+  Read(*record.children[field], depth + 1);
 }
 
 void ValueReader::ReadFields(const Type& type, int depth) {
   out_.Raw("{");
   for (size_t i = 0; i < type.children.size(); ++i) {
-    out_.Raw(type.labels[i]);
-    Read(*type.children[i], depth + 1);
+    if (i > 0) out_.Raw(",");
+    ReadMember(type, i, depth);
   }
   out_.Raw("}");
 }

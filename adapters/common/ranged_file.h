@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <utility>
@@ -20,8 +21,8 @@
 namespace partingest::internal {
 
 // Bytes that are read by ranges, as an Arrow file. It remembers why a read failed, because Arrow
-// rewords errors on their way out, and fails every later one until that is forgotten. For one
-// thread.
+// rewords errors on their way out, and fails every later one until that is forgotten. Several
+// threads may call ReadAt, and take turns; all else is for one thread while none does.
 class RangedFile final : public arrow::io::RandomAccessFile {
  public:
   using ReadRange = std::function<absl::Status(uint64_t offset, std::span<char> out)>;
@@ -47,6 +48,7 @@ class RangedFile final : public arrow::io::RandomAccessFile {
   arrow::Result<int64_t> ReadAt(int64_t offset, int64_t size, void* out) override {
     if (offset < 0 || size < 0 || offset > size_) return arrow::Status::IOError("bad offset");
     size = std::min(size, size_ - offset);
+    const std::scoped_lock lock(mutex_);
     const std::span<char> bytes(static_cast<char*>(out), size);
     if (Holds(offset, size)) {
       window_.copy(bytes.data(), bytes.size(), offset - window_offset_);
@@ -87,6 +89,7 @@ class RangedFile final : public arrow::io::RandomAccessFile {
   ReadRange read_;
   int64_t size_;
   arrow::MemoryPool& pool_;
+  std::mutex mutex_;
   int64_t window_offset_ = 0;
   std::string window_;
   absl::Status error_;

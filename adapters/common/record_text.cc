@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <iterator>
 #include <limits>
@@ -20,15 +21,18 @@ namespace {
 constexpr int64_t kSecondsPerDay = 86'400;
 constexpr int64_t kNanosPerSecond = 1'000'000'000;
 
+// The shortest text of a large whole number is another number to an int64 column or an id.
+template <typename T>
+bool KeepsAllDigits(T value) {
+  constexpr T kLeastSparse = uint64_t{1} << std::numeric_limits<T>::digits;
+  return std::abs(value) >= kLeastSparse && std::abs(value) <= T{0x1p64};
+}
+
 template <typename T>
 void WriteFloat(T value, RecordText& out) {
   if (std::isnan(value)) return out.Raw("\"NaN\"");
   if (std::isinf(value)) return out.Raw(value > 0 ? "\"Infinity\"" : "\"-Infinity\"");
-  // The shortest text of a large whole number is another number to an int64 column or an id.
-  constexpr T kLeastSparse = uint64_t{1} << std::numeric_limits<T>::digits;
-  if (std::abs(value) >= kLeastSparse && std::abs(value) <= T{0x1p64}) {
-    return out.Raw(fmt::format("{:.1f}", value));
-  }
+  if (KeepsAllDigits(value)) return out.Raw(fmt::format("{:.1f}", value));
   std::array<char, 32> digits{};
   const std::string_view text(digits.data(), fmt::format_to(digits.data(), "{}", value));
   out.Raw(text);
@@ -62,6 +66,14 @@ std::string TakeDigits(std::string& number) {
 }
 
 }  // namespace
+
+double FloatAsWritten(float value) {
+  double written = value;
+  if (!std::isfinite(value) || KeepsAllDigits(value)) return written;
+  std::array<char, 32> digits{};
+  std::from_chars(digits.data(), fmt::format_to(digits.data(), "{}", value), written);
+  return written;
+}
 
 std::string RecordText::Quote(std::string_view text) {
   RecordText quoted(std::numeric_limits<size_t>::max());

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -58,6 +59,15 @@ class RecordText {
     return !refused();
   }
   bool refused() const { return !problem_.empty(); }
+  // What was written so far, unless it is refused.
+  std::optional<std::string_view> text() const {
+    return refused() ? std::nullopt : std::optional<std::string_view>(text_);
+  }
+  // Of a lone number, or a lone string that needed no escape.
+  std::string_view unquoted() const {
+    const std::string_view all = text_;
+    return all.starts_with('"') ? all.substr(1, all.size() - 2) : all;
+  }
 
   // Adds the record, or its reject, to `out`, and starts the next.
   absl::Status Finish(RecordWriter& out);
@@ -74,5 +84,8 @@ class RecordText {
   std::string problem_;
   std::string scratch_;
 };
+
+// The double that RecordText::Float's text reads as: 1.1 for 1.1F, which is not the nearest.
+double FloatAsWritten(float value);
 
 }  // namespace partingest::internal

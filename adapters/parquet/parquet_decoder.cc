@@ -1,4 +1,3 @@
-#include <arrow/record_batch.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
@@ -17,11 +16,10 @@
 #include "base/status.h"
 #include "bounded_pool.h"
 #include "common/ranged_file.h"
-#include "common/record_text.h"
 #include "fmt/format.h"
+#include "group_reader.h"
 #include "partingest/decoder.h"
 #include "partingest/parquet.h"
-#include "row_printer.h"
 #include "schema_depth.h"
 
 namespace partingest {
@@ -39,15 +37,14 @@ absl::Status Unreadable(std::string_view reason) {
 class FileDecoder {
  public:
   FileDecoder(const PipelineOptions& options, Input& input, int64_t size, RecordWriter& out)
-      : limits_(options.limits),
-        columns_(options.records.columns),
-        // A page is decoded whole, so even a small limit must leave room for the largest record.
-        pool_(
-            static_cast<int64_t>(std::max(options.limits.memory, 4 * options.limits.record_size))),
+      : options_(options),
+        limits_(options.limits),
+        pool_(options.limits),
         file_(std::make_shared<internal::RangedFile>(std::bind_front(&Input::ReadAt, &input), size,
                                                      pool_)),
-        text_(options.limits.record_size),
-        out_(out) {}
+        out_(out) {
+    pool_.set_limit(LeastPoolLimit());
+  }
 
   absl::Status Run() {
     PARTINGEST_RETURN_IF_ERROR(Guarded([&] { return ReadFooter(); }));
@@ -64,6 +61,7 @@ class FileDecoder {
       return step();
     } catch (const std::exception& exception) {
       if (!file_->error().ok()) return file_->error();
+      PARTINGEST_RETURN_IF_ERROR(pool_.error());
       if (pool_.exhausted()) return TooLarge();
       // Arrow's messages can quote the file's bytes.
       return Unreadable(absl::CHexEscape(std::string(exception.what()).substr(0, 300)));
@@ -72,7 +70,37 @@ class FileDecoder {
 
   absl::Status TooLarge() const {
     return Unreadable(
-        fmt::format("it is damaged, or needs more than limits.memory ({} bytes)", limits_.memory));
+        fmt::format("it is damaged, or a page or a row inflates beyond limits.memory ({} bytes) "
+                    "and limits.expansion",
+                    limits_.memory));
+  }
+
+  // Even a small limit must leave room for the largest record.
+  int64_t LeastPoolLimit() const {
+    return static_cast<int64_t>(std::max(limits_.memory, 4 * limits_.record_size));
+  }
+
+  // A page of every column is held at once, stored and inflated, and a page can be a whole column.
+  // A buffer that grows is held twice for a moment.
+  int64_t PoolLimit(const parquet::RowGroupMetaData& group) const {
+    double stored = 0;
+    double inflated = 0;
+    for (int i = 0; i < group.num_columns(); ++i) {
+      const auto column = group.ColumnChunk(i);
+      stored += static_cast<double>(column->total_compressed_size());
+      inflated += static_cast<double>(std::max<int64_t>(column->total_uncompressed_size(), 0));
+    }
+    stored = std::min(stored, static_cast<double>(file_->size()));
+    const double pages = 2 * (stored + std::min(inflated, stored * limits_.expansion));
+    return LeastPoolLimit() + static_cast<int64_t>(std::min(pages, 0x1p60));
+  }
+
+  int64_t BatchRows(const parquet::RowGroupMetaData& group) const {
+    // However well it is encoded, a value takes this much in a batch.
+    constexpr int64_t kLeastValueSize = 8;
+    const int64_t row_size = std::max(kLeastValueSize * metadata_->num_columns(),
+                                      group.total_byte_size() / group.num_rows());
+    return std::clamp<int64_t>(FetchBudget() / 2 / row_size, 1, 4096);
   }
 
   // One thread's share of the memory for stored bytes.
@@ -140,11 +168,10 @@ class FileDecoder {
       return Unreadable("a row group has no columns or a negative size");
     }
     PARTINGEST_RETURN_IF_ERROR(PrefetchIfSmall(*group));
-    const int64_t row_size = std::max<int64_t>(1, group->total_byte_size() / group->num_rows());
+    pool_.set_limit(PoolLimit(*group));
     int64_t written = 0;
     // Encoded sizes can hide how large rows are, so a batch that does not fit is tried smaller.
-    for (int64_t batch = std::clamp<int64_t>(kMiB / row_size, 1, 1024);;
-         batch = (batch + 15) / 16) {
+    for (int64_t batch = BatchRows(*group);; batch = (batch + 15) / 16) {
       pool_.ForgetExhaustion();
       PARTINGEST_RETURN_IF_ERROR(TryBatches(index, batch, written));
       if (!pool_.exhausted()) break;
@@ -154,29 +181,18 @@ class FileDecoder {
     return Unreadable(fmt::format("a row group has {} of its {} rows", written, group->num_rows()));
   }
 
-  // Stops early, and without an error, if the pool runs out.
+  // Writes the group's rows from number `written` on, and counts them there. Stops early, and
+  // without an error, if the pool runs out.
   absl::Status TryBatches(int group, int64_t batch_rows, int64_t& written) {
-    const absl::Status status = Guarded([&] { return ReadBatches(group, batch_rows, written); });
-    return pool_.exhausted() ? file_->error() : status;
-  }
-
-  // Writes the group's rows from number `written` on, and counts them there.
-  absl::Status ReadBatches(int group, int64_t batch_rows, int64_t& written) {
-    if (!reader_) reader_ = OpenReader();
-    reader_->set_batch_size(batch_rows);
-    PARQUET_ASSIGN_OR_THROW(const auto batches, reader_->GetRecordBatchReader({group}));
-    for (int64_t first = 0;;) {
-      PARQUET_ASSIGN_OR_THROW(const auto batch, batches->Next());
-      if (!batch) return absl::OkStatus();
-      PARQUET_THROW_NOT_OK(batch->Validate());
-      PARTINGEST_ASSIGN_OR_RETURN(const Printer print,
-                                  NewRowPrinter(*batch, *metadata_->schema(), columns_, text_));
-      for (; written < first + batch->num_rows(); ++written) {
-        print(written - first);
-        PARTINGEST_RETURN_IF_ERROR(text_.Finish(out_));
-      }
-      first += batch->num_rows();
-    }
+    absl::Status writing;
+    const absl::Status reading = Guarded([&] {
+      if (!reader_) reader_ = OpenReader();
+      reader_->set_batch_size(batch_rows);
+      writing = GroupReader(options_, *reader_, group, out_).Run(written);
+      return absl::OkStatus();
+    });
+    PARTINGEST_RETURN_IF_ERROR(writing);
+    return pool_.exhausted() ? file_->error() : reading;
   }
 
   std::unique_ptr<parquet::arrow::FileReader> OpenReader() {
@@ -195,13 +211,12 @@ class FileDecoder {
     return reader;
   }
 
+  const PipelineOptions& options_;
   const Limits& limits_;
-  std::span<const Column> columns_;
   BoundedPool pool_;
   std::shared_ptr<internal::RangedFile> file_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
-  internal::RecordText text_;
   RecordWriter& out_;
 };
 

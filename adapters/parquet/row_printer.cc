@@ -2,12 +2,12 @@
 
 #include <arrow/array.h>
 #include <arrow/extension_type.h>
-#include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/float16.h>
 #include <parquet/schema.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <string>
 #include <utility>
@@ -25,25 +25,8 @@ using internal::TimeUnit;
 using Id = arrow::Type;
 
 template <typename ArrowType>
-TimeUnit UnitOf(const arrow::Array& array) {
-  switch (static_cast<const ArrowType&>(*array.type()).unit()) {
-    case arrow::TimeUnit::SECOND:
-      return TimeUnit::kSeconds;
-    case arrow::TimeUnit::MILLI:
-      return TimeUnit::kMillis;
-    case arrow::TimeUnit::MICRO:
-      return TimeUnit::kMicros;
-    default:
-      return TimeUnit::kNanos;
-  }
-}
-
-// INT96 has no such flag, and Spark and Hive write instants in it.
-bool IsInstant(const parquet::ColumnDescriptor& column) {
-  const parquet::LogicalType& type = *column.logical_type();
-  return column.physical_type() == parquet::Type::INT96 ||
-         (type.is_timestamp() &&
-          static_cast<const parquet::TimestampLogicalType&>(type).is_adjusted_to_utc());
+TimeUnit UnitOfArray(const arrow::Array& array) {
+  return UnitOf(static_cast<const ArrowType&>(*array.type()).unit());
 }
 
 // Whether some columns read the field at `path`, or one around it, and all are of type json.
@@ -69,26 +52,34 @@ class PrinterBuilder {
                  RecordText& out)
       : schema_(schema), columns_(columns), out_(out) {}
 
-  absl::StatusOr<Printer> ForFields(const arrow::FieldVector& fields,
-                                    const arrow::ArrayVector& arrays) {
-    std::vector<std::pair<std::string, Printer>> members;
+  absl::StatusOr<std::vector<Printer>> ForMembers(const arrow::FieldVector& fields,
+                                                  const arrow::ArrayVector& arrays) {
+    std::vector<Printer> members;
     for (size_t i = 0; i < fields.size(); ++i) {
       PARTINGEST_ASSIGN_OR_RETURN(Printer value, For(*arrays[i]));
-      members.emplace_back(
-          fmt::format("{}{}:", i == 0 ? "" : ",", RecordText::Quote(fields[i]->name())),
-          std::move(value));
+      members.emplace_back([&out = out_, label = RecordText::Quote(fields[i]->name()) + ':',
+                            value = std::move(value)](int64_t row) {
+        out.Raw(label);
+        value(row);
+      });
     }
+    return members;
+  }
+
+ private:
+  absl::StatusOr<Printer> ForStruct(const arrow::StructArray& array) {
+    PARTINGEST_ASSIGN_OR_RETURN(std::vector<Printer> members,
+                                ForMembers(array.type()->fields(), array.fields()));
     return [&out = out_, members = std::move(members)](int64_t i) {
       out.Raw("{");
-      for (const auto& [label, value] : members) {
-        out.Raw(label);
-        value(i);
+      for (const Printer& member : members) {
+        if (&member != members.data()) out.Raw(",");
+        member(i);
       }
       out.Raw("}");
     };
   }
 
- private:
   absl::StatusOr<Printer> For(const arrow::Array& array) {
     PARTINGEST_ASSIGN_OR_RETURN(Printer value, ForValid(array));
     if (array.null_count() == 0) return value;
@@ -100,8 +91,7 @@ class PrinterBuilder {
   absl::StatusOr<Printer> ForValid(const arrow::Array& array) {
     switch (array.type_id()) {
       case Id::STRUCT:
-        return ForFields(array.type()->fields(),
-                         static_cast<const arrow::StructArray&>(array).fields());
+        return ForStruct(static_cast<const arrow::StructArray&>(array));
       case Id::LIST:
         return ForList(static_cast<const arrow::ListArray&>(array));
       case Id::LARGE_LIST:
@@ -223,12 +213,7 @@ class PrinterBuilder {
 
   Printer ForDecimal(const arrow::Array& array) {
     const int scale = static_cast<const arrow::DecimalType&>(*array.type()).scale();
-    return Each<arrow::FixedSizeBinaryArray>(
-        array, [scale](RecordText& out, std::string_view view) {
-          std::string bytes(view);
-          if constexpr (std::endian::native == std::endian::little) std::ranges::reverse(bytes);
-          out.Decimal(bytes, scale);
-        });
+    return Each<arrow::FixedSizeBinaryArray>(array, &PrintDecimal, scale);
   }
 
   Printer ForBytes(const arrow::Array& array, const parquet::ColumnDescriptor& column) {
@@ -267,13 +252,14 @@ class PrinterBuilder {
         return Each<arrow::Date32Array>(array, &RecordText::Date);
       case Id::TIME32:
         return Each<arrow::Time32Array>(array, &RecordText::TimeOfDay,
-                                        UnitOf<arrow::TimeType>(array));
+                                        UnitOfArray<arrow::TimeType>(array));
       case Id::TIME64:
         return Each<arrow::Time64Array>(array, &RecordText::TimeOfDay,
-                                        UnitOf<arrow::TimeType>(array));
+                                        UnitOfArray<arrow::TimeType>(array));
       case Id::TIMESTAMP:
         return Each<arrow::TimestampArray>(array, &RecordText::Timestamp,
-                                           UnitOf<arrow::TimestampType>(array), IsInstant(column));
+                                           UnitOfArray<arrow::TimestampType>(array),
+                                           IsInstant(column));
       case Id::DURATION:
         return Each<arrow::DurationArray>(array, &RecordText::Int);
       default:
@@ -289,10 +275,42 @@ class PrinterBuilder {
 
 }  // namespace
 
-absl::StatusOr<Printer> NewRowPrinter(const arrow::RecordBatch& batch,
-                                      const parquet::SchemaDescriptor& schema,
-                                      std::span<const Column> columns, RecordText& out) {
-  return PrinterBuilder(schema, columns, out).ForFields(batch.schema()->fields(), batch.columns());
+TimeUnit UnitOf(arrow::TimeUnit::type unit) {
+  switch (unit) {
+    case arrow::TimeUnit::SECOND:
+      return TimeUnit::kSeconds;
+    case arrow::TimeUnit::MILLI:
+      return TimeUnit::kMillis;
+    case arrow::TimeUnit::MICRO:
+      return TimeUnit::kMicros;
+    default:
+      return TimeUnit::kNanos;
+  }
+}
+
+// INT96 has no such flag, and Spark and Hive write instants in it.
+bool IsInstant(const parquet::ColumnDescriptor& column) {
+  const parquet::LogicalType& type = *column.logical_type();
+  return column.physical_type() == parquet::Type::INT96 ||
+         (type.is_timestamp() &&
+          static_cast<const parquet::TimestampLogicalType&>(type).is_adjusted_to_utc());
+}
+
+void PrintDecimal(RecordText& out, std::string_view native, int scale) {
+  std::array<char, 32> bytes{};
+  const size_t size = native.copy(bytes.data(), bytes.size());
+  if constexpr (std::endian::native == std::endian::little) {
+    std::reverse(bytes.data(), bytes.data() + size);
+  }
+  out.Decimal({bytes.data(), size}, scale);
+}
+
+absl::StatusOr<std::vector<Printer>> NewMemberPrinters(const arrow::FieldVector& fields,
+                                                       const arrow::ArrayVector& arrays,
+                                                       const parquet::SchemaDescriptor& schema,
+                                                       std::span<const Column> columns,
+                                                       RecordText& out) {
+  return PrinterBuilder(schema, columns, out).ForMembers(fields, arrays);
 }
 
 }  // namespace partingest::parquet_format

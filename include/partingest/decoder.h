@@ -8,9 +8,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "partingest/batch.h"
 #include "partingest/options.h"
 
 namespace partingest {
@@ -28,6 +31,27 @@ class Input {
 
   // Fills `out`. A range beyond the end is kDataLoss.
   virtual absl::Status ReadAt(uint64_t offset, std::span<char> out) = 0;
+};
+
+// A top-level field that every record of an object has. Its values stand for the JSON that AddJson
+// would get: a kTimestamp for a string in UTC, a kDouble for a number with a fraction or for "NaN",
+// and the text of a kDecimal for a number. kJson is a field that the decoder has only as JSON.
+struct TypedField {
+  std::string name;
+  ColumnType::Kind kind = ColumnType::kJson;
+};
+
+// Consecutive records, of which some fields come as columns.
+struct ColumnRecords {
+  size_t size = 0;
+  // The fields that OfferFields chose, in its order. Text need not be valid UTF-8, nor times in
+  // range.
+  std::span<const ColumnView> columns;
+  // A record's other fields as one JSON object, which lasts until the next call; or nothing, to
+  // have the record added whole. Not called if every field was chosen.
+  absl::FunctionRef<std::optional<std::string_view>(size_t record)> others;
+  // Gives a record, with all its fields, to the writer's AddJson or Reject.
+  absl::FunctionRef<absl::Status(size_t record)> add_whole;
 };
 
 // Takes a decoder's records, in source order, and makes typed batches of them. Ids, times, types,
@@ -51,6 +75,24 @@ class RecordWriter {
 
   // A record that the decoder could not make out.
   virtual absl::Status Reject(std::string_view reason, std::string_view raw) = 0;
+
+  // A shortcut for formats with a schema, which gives the same rows and rejects as AddJson. Offer
+  // all the fields, in their order. It returns the places, ascending, of those that the AddColumns
+  // calls that follow must have as columns.
+  virtual std::vector<size_t> OfferFields(std::span<const TypedField> /*fields*/) { return {}; }
+
+  virtual absl::Status AddColumns(const ColumnRecords& records) {
+    absl::Status status;
+    for (size_t i = 0; i < records.size && status.ok(); ++i) status = records.add_whole(i);
+    return status;
+  }
+
+  // Runs tasks 0 to `count` - 1 and waits for them, sharing them with threads that have nothing
+  // else to do. Task 0 runs on the caller's thread, and only it may use the writer. One task at a
+  // time may use the Input. Tasks must not throw.
+  virtual void RunSideBySide(size_t count, absl::FunctionRef<void(size_t task)> run) {
+    for (size_t task = 0; task < count; ++task) run(task);
+  }
 };
 
 // Splits the objects of one format into records. One thread at a time uses a decoder, for one

@@ -1,6 +1,7 @@
 #include "base/temp_file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -35,6 +36,17 @@ TempFile::TempFile(int descriptor, std::string folder)
     : descriptor_(descriptor), folder_(std::move(folder)) {}
 
 TempFile::~TempFile() { close(descriptor_); }
+
+absl::StatusOr<void*> TempFile::Map(size_t size) {
+  // Or a full disk would show as a signal, when a page is touched.
+  int error = EINTR;
+  while (error == EINTR) error = posix_fallocate(descriptor_, 0, static_cast<off_t>(size));
+  if (error != 0) return SpillError("write", folder_, error);
+  void* const start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_, 0);
+  if (start == MAP_FAILED) return SpillError("map", folder_, errno);
+  size_ = size;
+  return start;
+}
 
 absl::StatusOr<uint64_t> TempFile::Append(std::string_view data) {
   const uint64_t start = size_.fetch_add(data.size());

@@ -26,6 +26,8 @@ class TempFile {
   // Returns the offset at which `data` starts.
   absl::StatusOr<uint64_t> Append(std::string_view data);
   absl::Status ReadAt(uint64_t offset, std::span<char> out) const;
+  // Instead of Append: takes `size` bytes of the disk and maps them. They last until munmap.
+  absl::StatusOr<void*> Map(size_t size);
   uint64_t size() const { return size_; }
 
  private:

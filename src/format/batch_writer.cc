@@ -1,5 +1,6 @@
 #include "format/batch_writer.h"
 
+#include <algorithm>
 #include <functional>
 
 #include "base/status.h"
@@ -22,11 +23,19 @@ bool IsSliceOf(std::string_view part, std::string_view whole) {
          at_boundary(part.data()) && at_boundary(end);
 }
 
+// A batch stays in the cache while it is built, but needs enough rows to pay for its columns.
+size_t FullBatchBytes(size_t columns) {
+  return std::clamp(columns << 10, size_t{256} << 10, size_t{1} << 20);
+}
+
 }  // namespace
 
 BatchWriter::BatchWriter(const PipelineOptions& options, const TableRules& rules,
-                         absl::TimeZone zone)
+                         absl::TimeZone zone, SpareThreads spare)
     : options_(options),
+      rules_(rules),
+      zone_(zone),
+      spare_(std::move(spare)),
       hides_values_(HidesValues(options.records)),
       fields_(HiddenPaths(options.records)),
       document_(HiddenPaths(options.records, /*of_document=*/true)),
@@ -34,7 +43,8 @@ BatchWriter::BatchWriter(const PipelineOptions& options, const TableRules& rules
       row_(options, rules, zone, fields_, shaper_),
       json_(options.limits, hides_values_),
       document_json_(options.limits, hides_values_),
-      batch_(options.records.columns.size()) {}
+      batch_(options.records.columns.size()),
+      full_batch_(FullBatchBytes(options.records.columns.size())) {}
 
 void BatchWriter::Start(std::span<const std::pair<std::string, std::string>> key_fields,
                         DecodeTarget& target) {
@@ -42,6 +52,7 @@ void BatchWriter::Start(std::span<const std::pair<std::string, std::string>> key
   fields_.TakeUndeclared();
   if (unfinished_) fields_.census().Take();
   unfinished_ = true;
+  key_fields_ = key_fields;
   shaper_.SetKeyFields(key_fields);
   batch_.Clear();
   batch_bytes_ = 0;
@@ -56,11 +67,16 @@ absl::StatusOr<DecodeCounts> BatchWriter::Finish() {
     return absl::DataLossError(envelope_problem_);
   }
   PARTINGEST_RETURN_IF_ERROR(Flush());
-  flat_.SetNames({});
+  fields_.ForgetIfMany();
+  unfinished_ = false;
+  return TakeCounts();
+}
+
+DecodeCounts BatchWriter::TakeCounts() {
+  flat_.HandOverCounts();
   counts_.undeclared_fields = fields_.TakeUndeclared();
   counts_.fields = fields_.census().Take();
-  unfinished_ = false;
-  return std::move(counts_);
+  return std::exchange(counts_, {});
 }
 
 absl::StatusOr<bool> BatchWriter::TryAddJson(std::string_view text) {
@@ -106,31 +122,37 @@ absl::Status BatchWriter::AddDocument(std::string_view document, RecordWriter& n
   return ForEachElement(records, [&](std::string_view record) { return next.AddJson(record); });
 }
 
-BatchWriter::Fate BatchWriter::Shape() {
+BatchWriter::Fate BatchWriter::Shape(const RowBuilder::Part& part) {
   if (!shaper_.Keeps()) {
     CountFiltered();
-    return Fate::kDropped;
+    return Fate::kFiltered;
   }
   fields_.census().KeepRecord();
   shaper_.Hide();
-  if (!row_.Convert()) return Fate::kRejected;
+  if (!row_.Convert(part)) return Fate::kRejected;
   if (row_.IsErased()) {
     ++counts_.records;
     ++counts_.erased;
-    return Fate::kDropped;
+    return Fate::kErased;
   }
   counts_.rescued += static_cast<int64_t>(row_.rescued());
   return Fate::kRow;
 }
 
 absl::Status BatchWriter::AddParsedJson(std::string_view record) {
-  const Fate fate = Shape();
-  if (fate == Fate::kDropped) return absl::OkStatus();
+  const Fate fate = Shape(row_.whole());
   if (fate == Fate::kRejected) {
     const std::string advice = EnvelopeAdvice();
     return advice.empty() ? Reject(row_.problem(), record)
                           : RejectEnvelope(row_.problem() + advice, record);
   }
+  if (fate != Fate::kRow) return absl::OkStatus();
+  CollectRest();
+  AppendRow(row_.whole());
+  return FlushIfFull();
+}
+
+void BatchWriter::CollectRest() {
   rest_.clear();
   for (const JsonMember& member : json_.members()) {
     const Slot* slot = member.field->slot;
@@ -144,7 +166,48 @@ absl::Status BatchWriter::AddParsedJson(std::string_view record) {
     AppendCompactJson(slot != nullptr && slot->holds_omitted ? slot->cell.json : member.value,
                       rest_);
   }
-  return AddRow();
+}
+
+absl::Status BatchWriter::AddColumns(const ColumnRecords& records) {
+  if (records.columns.size() != typed_.chosen()) {
+    return absl::InternalError("the decoder gave other columns than OfferFields chose");
+  }
+  if (records.columns.empty()) return RecordWriter::AddColumns(records);
+  typed_.Convert(records);
+  if (!typed_.has_others()) fields_.StartRecord();
+  // The rows from here on still lack their columns, which are appended many at once.
+  size_t begin = 0;
+  for (size_t record = 0; record < records.size; ++record) {
+    const Fate fate = AddOthers(records, record);
+    if (fate == Fate::kRow && batch_bytes_ < full_batch_) continue;
+    typed_.AppendTo(batch_, begin, fate == Fate::kRow ? record + 1 : record);
+    begin = record + 1;
+    if (fate == Fate::kErased) typed_.Note(record, record + 1);
+    if (fate == Fate::kRejected) {
+      PARTINGEST_RETURN_IF_ERROR(records.add_whole(record));
+      fields_.StartRecord();
+    }
+    PARTINGEST_RETURN_IF_ERROR(FlushIfFull());
+  }
+  typed_.AppendTo(batch_, begin, records.size);
+  return absl::OkStatus();
+}
+
+// kRejected has counted nothing: the whole record may yet be a row.
+BatchWriter::Fate BatchWriter::AddOthers(const ColumnRecords& records, size_t record) {
+  if (!typed_.Fits(record, 0)) return Fate::kRejected;
+  if (typed_.has_others()) {
+    const std::optional<std::string_view> others = records.others(record);
+    if (!others || !typed_.Fits(record, others->size()) || !json_.ParseRecord(*others, fields_)) {
+      return Fate::kRejected;
+    }
+  }
+  const Fate fate = Shape(typed_.remainder());
+  if (fate != Fate::kRow) return fate;
+  typed_.has_others() ? CollectRest() : rest_.clear();
+  AppendRow(typed_.remainder());
+  batch_bytes_ += typed_.SizeOf(record);
+  return fate;
 }
 
 // A record with none of the fields that the settings mention may be a wrapper around the real ones.
@@ -202,12 +265,13 @@ absl::Status BatchWriter::AddFields(FlatFields::Record fields, std::string_view 
     return Reject(*problem, raw);
   }
   flat_.FillSlots(fields);
-  if (const Fate fate = Shape(); fate != Fate::kRow) {
+  if (const Fate fate = Shape(row_.whole()); fate != Fate::kRow) {
     return fate == Fate::kRejected ? Reject(row_.problem(), raw) : absl::OkStatus();
   }
   rest_.clear();
   flat_.AppendRest(fields, /*with_nulls=*/!options_.records.evolve, rest_);
-  return AddRow();
+  AppendRow(row_.whole());
+  return FlushIfFull();
 }
 
 bool BatchWriter::TryFilter(FlatFields::Record fields) {
@@ -228,15 +292,13 @@ absl::Status BatchWriter::Reject(std::string_view reason, std::string_view raw) 
                          Utf8Prefix(raw, kLongestRaw));
 }
 
-absl::Status BatchWriter::AddRow() {
-  constexpr size_t kBatchBytes = size_t{256} << 10;  // It stays in the cache while it is built.
+void BatchWriter::AppendRow(const RowBuilder::Part& part) {
   if (!options_.records.rest) rest_.clear();
   if (!rest_.empty()) {
     rest_.front() = '{';
     rest_.push_back('}');
   }
-  batch_bytes_ += row_.AppendTo(batch_, ++counts_.records, rest_);
-  return batch_bytes_ < kBatchBytes ? absl::OkStatus() : Flush();
+  batch_bytes_ += row_.AppendTo(batch_, part, ++counts_.records, rest_);
 }
 
 absl::Status BatchWriter::Flush() {

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/time/time.h"
 #include "format/object_decoder.h"
@@ -14,6 +16,7 @@
 #include "format/typing/json_parser.h"
 #include "format/typing/row_builder.h"
 #include "format/typing/trying_writer.h"
+#include "format/typing/typed_fields.h"
 #include "model/batch_builder.h"
 
 namespace partingest {
@@ -21,8 +24,9 @@ namespace partingest {
 // The RecordWriter of a pipeline: makes typed batches and rejects of one object after another.
 class BatchWriter final : public TryingWriter {
  public:
-  // `options` and the sets of `rules` outlive it.
-  BatchWriter(const PipelineOptions& options, const TableRules& rules, absl::TimeZone zone);
+  // `options` and `rules` outlive it.
+  BatchWriter(const PipelineOptions& options, const TableRules& rules, absl::TimeZone zone,
+              SpareThreads spare);
 
   // Drops whatever an unfinished object left. The arguments last until Finish.
   void Start(std::span<const std::pair<std::string, std::string>> key_fields, DecodeTarget& target);
@@ -34,6 +38,15 @@ class BatchWriter final : public TryingWriter {
   absl::Status SetFieldNames(std::span<const std::string> names) override;
   absl::Status AddFields(FlatFields::Record fields, std::string_view raw) override;
   absl::Status Reject(std::string_view reason, std::string_view raw) override;
+  std::vector<size_t> OfferFields(std::span<const TypedField> fields) override {
+    return typed_.Choose(fields);
+  }
+  absl::Status AddColumns(const ColumnRecords& records) override;
+  void RunSideBySide(size_t count, absl::FunctionRef<void(size_t)> run) override {
+    spare_.RunSideBySide(count, run);
+  }
+  const SpareThreads& spare_threads() const override { return spare_; }
+  std::unique_ptr<TwinWriter> NewTwin() override;
 
   // A record that gives no row, and is no reject.
   void CountFiltered();
@@ -44,17 +57,26 @@ class BatchWriter final : public TryingWriter {
   absl::Status RejectEnvelope(std::string_view reason, std::string_view raw);
 
  private:
-  enum class Fate { kRow, kDropped, kRejected };
+  class Twin;
+  enum class Fate { kRow, kFiltered, kErased, kRejected };
 
   // Of the record in the slots.
-  Fate Shape();
+  Fate Shape(const RowBuilder::Part& part);
+  // Of a record that comes as columns. If it is a row, it appends all but those.
+  Fate AddOthers(const ColumnRecords& records, size_t record);
+  void CollectRest();
   absl::Status AddParsedJson(std::string_view record);
   std::string EnvelopeAdvice() const;
   std::optional<std::string> CheckFields(FlatFields::Record fields, std::string_view raw) const;
-  absl::Status AddRow();
+  void AppendRow(const RowBuilder::Part& part);
+  absl::Status FlushIfFull() { return batch_bytes_ < full_batch_ ? absl::OkStatus() : Flush(); }
   absl::Status Flush();
+  DecodeCounts TakeCounts();
 
   const PipelineOptions& options_;
+  const TableRules& rules_;
+  const absl::TimeZone zone_;
+  const SpareThreads spare_;
   const bool hides_values_;
   FieldMap fields_;
   FieldMap document_;
@@ -63,11 +85,14 @@ class BatchWriter final : public TryingWriter {
   JsonParser json_;
   JsonParser document_json_;
   FlatFields flat_{fields_};
+  TypedFields typed_{options_.limits, fields_, shaper_, row_};
   // The members of the current record's `_rest`, each after a comma.
   std::string rest_;
 
   BatchBuilder batch_;
   size_t batch_bytes_ = 0;
+  size_t full_batch_;
+  std::span<const std::pair<std::string, std::string>> key_fields_;
   DecodeTarget* target_ = nullptr;
   DecodeCounts counts_;
   bool unfinished_ = false;

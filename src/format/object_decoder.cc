@@ -13,9 +13,9 @@ namespace {
 class TypedDecoder final : public ObjectDecoder {
  public:
   TypedDecoder(RecordReader reader, const PipelineOptions& options, const TableRules& rules,
-               absl::TimeZone zone)
+               absl::TimeZone zone, SpareThreads spare)
       : reader_(std::move(reader)),
-        writer_(options, rules, zone),
+        writer_(options, rules, zone, std::move(spare)),
         reshaper_(NewReshaper(options, writer_)) {}
 
   absl::StatusOr<DecodeCounts> Decode(
@@ -35,7 +35,8 @@ class TypedDecoder final : public ObjectDecoder {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ObjectDecoder>> ObjectDecoder::Create(
-    const PipelineOptions& options, std::span<const Format> formats, const TableRules* rules) {
+    const PipelineOptions& options, std::span<const Format> formats, const TableRules* rules,
+    SpareThreads spare) {
   RecordReader reader(options, formats);
   PARTINGEST_RETURN_IF_ERROR(reader.CheckFormat());
   absl::TimeZone zone;
@@ -43,9 +44,9 @@ absl::StatusOr<std::unique_ptr<ObjectDecoder>> ObjectDecoder::Create(
     return absl::InvalidArgumentError(
         fmt::format("source.timezone \"{}\" is unknown", options.source.timezone));
   }
-  const TableRules none;
+  static const TableRules kNone;
   return std::make_unique<TypedDecoder>(std::move(reader), options,
-                                        rules != nullptr ? *rules : none, zone);
+                                        rules != nullptr ? *rules : kNone, zone, std::move(spare));
 }
 
 }  // namespace partingest

@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/spare_threads.h"
 #include "model/field_kinds.h"
 #include "model/table_rules.h"
 #include "partingest/batch.h"
@@ -31,7 +32,8 @@ class StoredBytes {
   virtual absl::Status ReadAt(uint64_t offset, std::span<char> out) = 0;
 };
 
-// Receives what an object holds. Arguments last for the call only.
+// Receives what an object holds. Arguments last for the call only. All calls come from the thread
+// that called Decode.
 class DecodeTarget {
  public:
   virtual ~DecodeTarget() = default;
@@ -60,10 +62,12 @@ struct DecodeCounts {
 class ObjectDecoder {
  public:
   // `options` are resolved. The arguments outlive the decoder. Cheap: buffers grow on use.
-  // kInvalidArgument if `records.format` names a format that is not there.
+  // kInvalidArgument if `records.format` names a format that is not there. `spare` threads
+  // help with a large object, which changes nothing of what it gives.
   static absl::StatusOr<std::unique_ptr<ObjectDecoder>> Create(const PipelineOptions& options,
                                                                std::span<const Format> formats,
-                                                               const TableRules* rules = nullptr);
+                                                               const TableRules* rules = nullptr,
+                                                               SpareThreads spare = {});
 
   virtual ~ObjectDecoder() = default;
 

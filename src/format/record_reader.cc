@@ -55,7 +55,8 @@ absl::Status RecordReader::ReadLayer(ByteStream& stream, StoredBytes* stored, in
     LimitedStream limited(inflating, expansion);
     return ReadLayer(limited, nullptr, depth + 1, expansion, out);
   };
-  if (compression != Compression::kZip) return read_inside(*NewDecompressor(compression, in));
+  if (compression != Compression::kZip)
+    return read_inside(*NewDecompressor(compression, in, options_.limits));
   ZipReader zip(in);
   while (true) {
     PARTINGEST_ASSIGN_OR_RETURN(const bool found, zip.NextFile());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -7,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/short_text.h"
 #include "partingest/batch.h"
 
 namespace partingest {
@@ -19,13 +21,13 @@ inline bool HoldsText(const ColumnType& type) {
 // Owns the memory behind a ColumnView, and keeps it from one batch to the next.
 class ColumnBuilder {
  public:
-  // In a column of numbers `bytes_` stays empty, so a null reads as zero.
-  void AddNull() { Add(0, static_cast<int64_t>(bytes_.size())); }
+  // A column of numbers has no text, so a null reads as zero.
+  void AddNull() { Add(0, static_cast<int64_t>(text_size_)); }
   void AddInteger(int64_t value) { Add(1, value); }
   void AddReal(double value) { Add(1, std::bit_cast<int64_t>(value)); }
   void AddText(std::string_view text) {
-    bytes_.append(text);
-    Add(1, static_cast<int64_t>(bytes_.size()));
+    AppendBytes(text);
+    Add(1, static_cast<int64_t>(text_size_));
   }
 
   void AddValue(const Value& value) {
@@ -42,11 +44,22 @@ class ColumnBuilder {
     }
   }
 
-  void Clear() {
-    valid_.clear();
-    words_.clear();
-    bytes_.clear();
+  // Rows `begin` to `end` of another column, whose `words` are those of text if `text`.
+  void AddRows(const ColumnView& from, size_t begin, size_t end, bool text) {
+    if (begin == end) return;
+    if (rows_ + (end - begin) > words_.size()) GrowRows(end - begin);
+    const int64_t start = !text || begin == 0 ? 0 : from.words[begin - 1];
+    const int64_t shift = static_cast<int64_t>(text_size_) - start;
+    std::copy(from.valid + begin, from.valid + end, valid_.data() + rows_);
+    std::transform(from.words + begin, from.words + end, words_.data() + rows_,
+                   [shift](int64_t word) { return word + shift; });
+    rows_ += end - begin;
+    if (text) AppendBytes({from.bytes + start, from.bytes + from.words[end - 1]});
   }
+
+  size_t text_size() const { return text_size_; }
+
+  void Clear() { rows_ = text_size_ = 0; }
 
   // Lasts until the next change.
   ColumnView view() const {
@@ -55,10 +68,31 @@ class ColumnBuilder {
 
  private:
   void Add(uint8_t valid, int64_t word) {
-    valid_.push_back(valid);
-    words_.push_back(word);
+    const size_t row = rows_;
+    if (row >= words_.size()) GrowRows(1);
+    rows_ = row + 1;
+    words_[row] = word;
+    valid_[row] = valid;
   }
 
+  void AppendBytes(std::string_view text) {
+    const size_t start = text_size_;
+    if (start + text.size() > bytes_.size()) GrowText(text.size());
+    text_size_ = start + text.size();
+    CopyText(text, bytes_.data() + start);
+  }
+
+  [[gnu::noinline]] void GrowRows(size_t more) {
+    words_.resize(rows_ + (rows_ / 2) + more);
+    valid_.resize(words_.size());
+  }
+  [[gnu::noinline]] void GrowText(size_t more) {
+    bytes_.resize(text_size_ + (text_size_ / 2) + more);
+  }
+
+  // The vectors and the string have room beyond these.
+  size_t rows_ = 0;
+  size_t text_size_ = 0;
   std::vector<uint8_t> valid_;
   std::vector<int64_t> words_;
   std::string bytes_;

@@ -44,6 +44,15 @@ class OversizedInputTest(CommandTest):
         self.json("run")
         self.assertEqual(self.ids(), ["good", "padded"])
 
+    def test_a_zstd_window_larger_than_the_cap_loads(self):
+        record = events("long")
+        # A frame that asks for a window of 1 GiB, with one raw block.
+        frame = b"\x28\xb5\x2f\xfd\x00\xa0" + (len(record) << 3 | 1).to_bytes(3, "little") + record
+        self.configure(limits={"memory": "64MiB", "requests": 1})
+        self.put(key(4), frame)
+        self.on_pipeline("run", preexec_fn=cap_memory)
+        self.assertEqual(self.ids(), ["long"])
+
     def test_layers_of_compression_count_together(self):
         twice = gzip.compress(gzip.compress(events("padded")) + inflating_to(70, b" "))
         self.assertIn("limits.expansion", self.refusal(twice, 1, expansion=10_000))

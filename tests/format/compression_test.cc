@@ -101,6 +101,20 @@ std::string Zip(const KeyFields& files, bool deflated, bool streamed) {
 constexpr const char* kOne = "{\"id\":1}\n";
 constexpr const char* kTwo = "{\"id\":2}\n";
 
+TEST(CompressionTest, ALongZstdWindowLiesInAFile) {
+  // A frame that asks for a window of 256 MiB, with one raw block.
+  const std::string record = R"({"id":"a"})";
+  const std::string frame =
+      "\x28\xB5\x2F\xFD\x00\x90"s + Little((record.size() << 3) | 1, 3) + record;
+  EXPECT_EQ(Outcome(Decode(frame, WithId())), "a");
+
+  const PipelineOptions no_disk = {.limits = {.temp_dir = "/dev/null/spill"}};
+  MemoryBytes bytes(frame);
+  DecodedObject object({});
+  EXPECT_ERROR((*ObjectDecoder::Create(no_disk, {}))->Decode(bytes, {}, object), kResourceExhausted,
+               "limits.temp_dir");
+}
+
 TEST(CompressionTest, ReadsEveryKindInPiecesOfAnySize) {
   const KeyFields files = {{"d/", ""},
                            {"d/a.csv", "id,v\n1,PK\x07\x08\n"},

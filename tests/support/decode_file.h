@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,7 +15,8 @@ namespace partingest {
 inline absl::StatusOr<std::vector<std::string>> DecodeFile(const Format& format,
                                                            std::string_view file,
                                                            const Limits& limits = {}) {
-  const PipelineOptions options = {.records = {.format = format.name}, .limits = limits};
+  PipelineOptions options = {.records = {.format = format.name}, .limits = limits};
+  if (limits.temp_dir.empty()) options.limits.temp_dir = std::filesystem::temp_directory_path();
   PARTINGEST_ASSIGN_OR_RETURN(const auto decoder, ObjectDecoder::Create(options, {&format, 1}));
   testing::MemoryBytes bytes(file);
   testing::DecodedObject object({});

@@ -51,12 +51,13 @@ absl::StatusOr<Compression> DetectCompression(std::string_view head) {
   return Compression::kNone;
 }
 
-std::unique_ptr<ByteStream> NewDecompressor(Compression compression, Window& in) {
+std::unique_ptr<ByteStream> NewDecompressor(Compression compression, Window& in,
+                                            const Limits& limits) {
   switch (compression) {
     case Compression::kGzip:
       return NewGzipStream(in);
     case Compression::kZstd:
-      return NewZstdStream(in);
+      return NewZstdStream(in, limits);
     case Compression::kSnappy:
       return NewSnappyStream(in);
     case Compression::kHadoopSnappy:

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "format/compression/byte_stream.h"
+#include "partingest/options.h"
 
 namespace partingest {
 
@@ -20,12 +21,13 @@ absl::StatusOr<Compression> DetectCompression(std::string_view head);
 // Each gives the content of `in`, which outlives it, and ends only if every checksum held. Damage,
 // truncation and trailing garbage are kDataLoss.
 std::unique_ptr<ByteStream> NewGzipStream(Window& in);
-std::unique_ptr<ByteStream> NewZstdStream(Window& in);
+std::unique_ptr<ByteStream> NewZstdStream(Window& in, const Limits& limits);
 std::unique_ptr<ByteStream> NewSnappyStream(Window& in);
 std::unique_ptr<ByteStream> NewHadoopSnappyStream(Window& in);
 
 // The one of those for `compression`. Null for kNone, and for kZip, which needs a ZipReader.
-std::unique_ptr<ByteStream> NewDecompressor(Compression compression, Window& in);
+std::unique_ptr<ByteStream> NewDecompressor(Compression compression, Window& in,
+                                            const Limits& limits);
 
 bool IsHadoopSnappy(std::string_view head);
 

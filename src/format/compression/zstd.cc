@@ -1,6 +1,8 @@
+#define ZSTD_STATIC_LINKING_ONLY  // For ZSTD_createDCtx_advanced, which shared builds export too.
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/paged_memory.h"
 #include "fmt/format.h"
 #include "format/compression/compression.h"
 
@@ -9,13 +11,18 @@ namespace {
 
 class ZstdStream final : public ByteStream {
  public:
-  explicit ZstdStream(Window& in) : in_(in) {
-    // 128 MiB: what `zstd --long` and the highest levels use.
-    if (context_) ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, 27);
+  ZstdStream(Window& in, const Limits& limits) : in_(in), memory_(limits.memory, limits.temp_dir) {
+    context_.reset(ZSTD_createDCtx_advanced(
+        {[](void* memory, size_t size) {
+           return static_cast<PagedMemory*>(memory)->Allocate(size);
+         },
+         [](void* memory, void* block) { static_cast<PagedMemory*>(memory)->Free(block); },
+         &memory_}));
+    if (context_) ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX);
   }
 
   absl::StatusOr<size_t> Read(std::span<char> out) override {
-    if (!context_) return absl::ResourceExhaustedError("no memory to read zstd data");
+    if (!context_) return memory_.error();
     ZSTD_outBuffer output{.dst = out.data(), .size = out.size(), .pos = 0};
     while (output.pos == 0) {
       const bool more = in_.Has(1);
@@ -32,25 +39,26 @@ class ZstdStream final : public ByteStream {
   }
 
  private:
-  static absl::Status Explain(size_t result) {
+  absl::Status Explain(size_t result) const {
     const ZSTD_ErrorCode code = ZSTD_getErrorCode(result);
-    if (code == ZSTD_error_memory_allocation) {
-      return absl::ResourceExhaustedError("no memory to read zstd data");
-    }
+    if (code == ZSTD_error_memory_allocation && !memory_.error().ok()) return memory_.error();
     if (code == ZSTD_error_frameParameter_windowTooLarge) {
-      return absl::DataLossError("the zstd data needs a window above 128 MiB, which is refused");
+      return absl::DataLossError("the zstd data needs a window above 2 GiB, which is refused");
     }
     return absl::DataLossError(
         fmt::format("the zstd data is corrupt: {}", ZSTD_getErrorName(result)));
   }
 
   Window& in_;
-  std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  PagedMemory memory_;
+  std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context_{nullptr, ZSTD_freeDCtx};
   bool in_frame_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ByteStream> NewZstdStream(Window& in) { return std::make_unique<ZstdStream>(in); }
+std::unique_ptr<ByteStream> NewZstdStream(Window& in, const Limits& limits) {
+  return std::make_unique<ZstdStream>(in, limits);
+}
 
 }  // namespace partingest

@@ -10,7 +10,9 @@
 #include "fmt/format.h"
 #include "format/compression/text_stream.h"
 #include "format/csv/dialect.h"
+#include "format/csv/row_judge.h"
 #include "format/csv/row_splitter.h"
+#include "format/pieces/shared_text.h"
 #include "format/typing/rejects.h"
 #include "format/typing/trying_writer.h"
 
@@ -57,12 +59,14 @@ absl::StatusOr<CsvDialect> ReadDialect(Window& in, const PipelineOptions& option
 // Writes the rows below one file's header.
 class CsvRows {
  public:
-  CsvRows(const PipelineOptions& options, CsvDialect dialect, Window& in, RecordWriter& out)
+  CsvRows(const PipelineOptions& options, CsvDialect dialect, SharedText& text, RecordWriter& out)
       : csv_(options.records.csv),
         limits_(options.limits),
         dialect_(std::move(dialect)),
-        splitter_(dialect_.syntax, csv_.null, static_cast<size_t>(limits_.columns)),
-        in_(in),
+        judge_(options, dialect_),
+        splitter_(NewSplitter()),
+        shared_(text),
+        in_(text.window()),
         out_(out) {}
 
   absl::Status Run() {
@@ -77,7 +81,8 @@ class CsvRows {
       if (in_.view()[0] == '\n' || in_.view()[0] == '\r') {
         in_.Skip(1);
       } else {
-        PARTINGEST_RETURN_IF_ERROR(ReadRow());
+        PARTINGEST_ASSIGN_OR_RETURN(const bool caught_up, shared_.CatchUp());
+        if (!caught_up) PARTINGEST_RETURN_IF_ERROR(ReadRow());
       }
     }
     return in_.status();
@@ -85,34 +90,39 @@ class CsvRows {
 
  private:
   absl::Status SetNames(std::vector<std::string> names) {
-    names_ = std::move(names);
-    while (!names_.empty() && names_.back().empty()) names_.pop_back();  // Trailing delimiters.
-    folded_names_.clear();
-    for (const std::string& name : names_) {
-      folded_names_.push_back(FoldName(name));
-      longest_name_ = std::max(longest_name_, name.size());
-    }
-    const bool by_header = csv_.names.empty() && !dialect_.header.empty();
-    most_fields_ = by_header ? dialect_.header.size() : SIZE_MAX;
-    least_fields_ = names_.size();
-    // Producers append fields over time, so an older file may lack the last names in every row.
-    if (!by_header && dialect_.usual_width > 1 &&
-        (names_.empty() || dialect_.usual_width < least_fields_)) {
-      least_fields_ = dialect_.usual_width;
-    }
-    return out_.SetFieldNames(names_);
+    judge_.SetNames(std::move(names));
+    PARTINGEST_RETURN_IF_ERROR(out_.SetFieldNames(judge_.names()));
+    shared_.SetStep([judge = judge_, splitter = NewSplitter()](TryingWriter& twin) {
+      twin.SetFieldNames(judge.names()).IgnoreError();  // They have just passed.
+      return [&judge, row = splitter, &twin](std::string_view text) mutable -> size_t {
+        RowSplitter::Fields fields;
+        const bool added = row.Split(text, false) == RowSplitter::kRow &&
+                           judge.Judge(row, fields) == RowJudge::kRecord &&
+                           twin.AddFields(fields, row.raw()).ok();
+        return added ? row.raw().size() : 0;
+      };
+    });
+    return absl::OkStatus();
+  }
+
+  RowSplitter NewSplitter() const {
+    return {dialect_.syntax, csv_.null, static_cast<size_t>(limits_.columns)};
   }
 
   absl::Status ReadRow() {
-    RowSplitter::Result result = splitter_.Split(in_.view(), false);
+    // It looks exactly this far, so that the outcome does not depend on how much is buffered.
+    const size_t horizon = std::max(limits_.record_size + 1, size_t{256} << 10);
+    const auto ahead = [&] { return in_.view().substr(0, horizon); };
+    RowSplitter::Result result = splitter_.Split(ahead(), false);
     while (result == RowSplitter::kNeedsMore) {
-      const size_t held = in_.view().size();
-      if (held > limits_.record_size) {
-        return SwallowsRows(in_.view()) ? RejectLine(kStrayQuoteReason) : SkipLargeRow();
-      }
-      const bool last = !in_.Has(std::min(held * 2, limits_.record_size + 1));
+      const size_t held = ahead().size();
+      in_.Has(std::min(held * 2, horizon));
       PARTINGEST_RETURN_IF_ERROR(in_.status());
-      result = splitter_.Split(in_.view(), last);
+      const bool last = ahead().size() == held;
+      if (last && held > limits_.record_size) {
+        return judge_.SwallowsRows(ahead()) ? RejectLine(kStrayQuoteReason) : SkipLargeRow();
+      }
+      result = splitter_.Split(ahead(), last);
     }
     if (result == RowSplitter::kRow) return WriteRow();
     return RejectLine(
@@ -122,85 +132,29 @@ class CsvRows {
 
   absl::Status WriteRow() {
     const std::string_view raw = splitter_.raw();
-    RowSplitter::Fields fields = splitter_.fields();
-    if (SwallowsRows(raw)) return RejectLine(kStrayQuoteReason);
-    if (fields.size() > static_cast<size_t>(limits_.columns)) {
-      return RejectRow(ColumnsReason(limits_));
-    }
-    if (raw.size() > limits_.record_size) return RejectRow(RecordSizeReason(limits_.record_size));
-    if (splitter_.IsBlank()) {
-      in_.Skip(raw.size());
-      return absl::OkStatus();
-    }
-    while (most_fields_ != SIZE_MAX && fields.size() > names_.size() &&
-           fields.back().value_or("").empty()) {
-      fields = fields.first(fields.size() - 1);
-    }
-    if (fields.size() < least_fields_ || fields.size() > most_fields_) {
-      // With a line break in it, a stray quote may have taken in other rows.
-      auto* const trying = dynamic_cast<TryingWriter*>(&out_);
-      if (trying != nullptr && TrimEnd(raw).find_first_of(kLineEnds) == std::string_view::npos &&
-          trying->TryFilter(fields)) {
-        in_.Skip(raw.size());
-        return absl::OkStatus();
-      }
+    RowSplitter::Fields fields;
+    const RowJudge::Verdict verdict = judge_.Judge(splitter_, fields);
+    if (verdict == RowJudge::kSwallowsRows) return RejectLine(kStrayQuoteReason);
+    if (verdict == RowJudge::kTooManyFields) return RejectRow(ColumnsReason(limits_));
+    if (verdict == RowJudge::kTooLarge) return RejectRow(RecordSizeReason(limits_.record_size));
+    if (verdict == RowJudge::kWrongWidth && !TryFilter(fields, raw)) {
       return RejectLine(fmt::format(
           "the row has {} fields where {} are expected; check its quotes and records.csv.delimiter",
-          fields.size(), least_fields_));
+          fields.size(), judge_.least_fields()));
     }
     in_.Skip(raw.size());
-    if (std::vector<std::string> names = AsRepeatedHeader(fields); !names.empty()) {
-      return SetNames(std::move(names));
+    if (verdict == RowJudge::kHeader) {
+      std::vector<std::string> names = judge_.AsRepeatedHeader(fields);
+      if (names != judge_.names()) return SetNames(std::move(names));
     }
-    return out_.AddFields(fields, raw);
+    return verdict == RowJudge::kRecord ? out_.AddFields(fields, raw) : absl::OkStatus();
   }
 
-  // Two stray quotes make one valid field of the rows between them. Most lines then have the shape
-  // of a row, as real text hardly ever has.
-  bool SwallowsRows(std::string_view raw) const {
-    const char line_end = raw.find('\n') != std::string_view::npos ? '\n' : '\r';
-    if (least_fields_ < 2 || raw.find(line_end) == std::string_view::npos) return false;
-    size_t lines = 0;
-    size_t rows = 0;
-    for (size_t at = 0; at < raw.size();) {
-      std::string_view line = raw.substr(at, raw.find(line_end, at) - at);
-      at += line.size() + 1;
-      if (line.ends_with('\r')) line.remove_suffix(1);
-      if (TrimSpace(line).empty()) continue;
-      ++lines;
-      if (HasRowShape(line)) ++rows;
-    }
-    return lines >= 3 && rows * 2 > lines;
-  }
-
-  // Prose and indented JSON have commas too, but before a space or at the end of a line.
-  bool HasRowShape(std::string_view line) const {
-    const char delimiter = dialect_.syntax.delimiter;
-    const size_t width = static_cast<size_t>(std::ranges::count(line, delimiter)) + 1;
-    if (width < 2 || (width != least_fields_ && width != dialect_.usual_width)) return false;
-    if (width == 2 && (line.ends_with(delimiter) || delimiter == ' ')) return false;
-    if (line.find("\"\":") != std::string_view::npos) return false;
-    return dialect_.syntax.padded || !IsPadded(line, delimiter);
-  }
-
-  // Files that were joined end to end repeat their header, perhaps in another order. Empty if the
-  // row is none.
-  std::vector<std::string> AsRepeatedHeader(RowSplitter::Fields fields) {
-    if (fields.size() != names_.size() || fields.size() < 2 || !fields.back()) return {};
-    // This runs for every row, so a long value is not folded.
-    if (fields.back()->size() > (2 * longest_name_) + 8) return {};
-    if (std::ranges::find(folded_names_, FoldName(*fields.back())) == folded_names_.end())
-      return {};
-    std::vector<std::string> names;
-    std::vector<std::string> folded;
-    for (const std::optional<std::string_view>& field : fields) {
-      std::string_view cell = TrimSpace(field.value_or(""));
-      if (cell.starts_with(kUtf8Bom)) cell.remove_prefix(kUtf8Bom.size());
-      names.emplace_back(cell);
-      folded.push_back(FoldName(cell));
-    }
-    if (!std::ranges::is_permutation(folded, folded_names_)) names.clear();
-    return names;
+  bool TryFilter(RowSplitter::Fields fields, std::string_view raw) {
+    // With a line break in it, a stray quote may have taken in other rows.
+    auto* const trying = dynamic_cast<TryingWriter*>(&out_);
+    return trying != nullptr && TrimEnd(raw).find_first_of(kLineEnds) == std::string_view::npos &&
+           trying->TryFilter(fields);
   }
 
   absl::Status RejectRow(std::string_view reason) {
@@ -250,14 +204,11 @@ class CsvRows {
   const CsvOptions& csv_;
   const Limits& limits_;
   CsvDialect dialect_;
+  RowJudge judge_;
   RowSplitter splitter_;
+  SharedText& shared_;
   Window& in_;
   RecordWriter& out_;
-  std::vector<std::string> names_;
-  std::vector<std::string> folded_names_;
-  size_t longest_name_ = 0;
-  size_t least_fields_ = 0;
-  size_t most_fields_ = 0;
 };
 
 class CsvDecoder final : public Decoder {
@@ -266,11 +217,12 @@ class CsvDecoder final : public Decoder {
 
   absl::Status Decode(Input& input, RecordWriter& out) override {
     TextStream text(input, options_.records.csv.encoding);
-    Window in(text);
+    SharedText shared(text, dynamic_cast<TryingWriter*>(&out), kLineEnds);
+    Window& in = shared.window();
     PARTINGEST_RETURN_IF_ERROR(SkipTitleLines(in, options_.records.csv));
     PARTINGEST_ASSIGN_OR_RETURN(CsvDialect dialect, ReadDialect(in, options_));
     in.Skip(dialect.start);
-    return CsvRows(options_, std::move(dialect), in, out).Run();
+    return CsvRows(options_, std::move(dialect), shared, out).Run();
   }
 
  private:

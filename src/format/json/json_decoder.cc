@@ -10,6 +10,7 @@
 #include "format/json/array_reader.h"
 #include "format/json/glued_damage.h"
 #include "format/json/json_cursor.h"
+#include "format/pieces/shared_text.h"
 #include "format/typing/json_parser.h"
 #include "format/typing/rejects.h"
 #include "format/typing/trying_writer.h"
@@ -29,6 +30,14 @@ bool HoldsRecordLine(std::string_view text) {
   return false;
 }
 
+// Adds the first line of `text` if it is whole and one valid object. Returns its size, or zero.
+absl::StatusOr<size_t> AddPlainLine(std::string_view text, TryingWriter& out) {
+  const size_t end = text.find('\n');
+  if (end == std::string_view::npos) return 0;
+  PARTINGEST_ASSIGN_OR_RETURN(const bool added, out.TryAddJson(TrimSpace(text.substr(0, end))));
+  return added ? end + 1 : 0;
+}
+
 // Splits the top level of one object's text into records.
 //
 // The framing is not declared, so a value that is still open at the end of its line is either
@@ -36,12 +45,17 @@ bool HoldsRecordLine(std::string_view text) {
 // rejected alone, and reading starts afresh on the next.
 class JsonSplitter {
  public:
-  JsonSplitter(const PipelineOptions& options, Window& in, RecordWriter& out)
+  JsonSplitter(const PipelineOptions& options, ByteStream& text, RecordWriter& out)
       : path_(ReadsDocuments(options.records) ? "" : options.records.path),
         limits_(options.limits),
-        cursor_(in),
         out_(out),
-        trying_(path_.empty() ? dynamic_cast<TryingWriter*>(&out) : nullptr) {}
+        trying_(path_.empty() ? dynamic_cast<TryingWriter*>(&out) : nullptr),
+        shared_(text, trying_, " \t\r\n"),
+        cursor_(shared_.window()) {
+    shared_.SetStep([](TryingWriter& twin) {
+      return [&twin](std::string_view lines) { return AddPlainLine(lines, twin).value_or(0); };
+    });
+  }
 
   absl::Status Run() {
     while (SkipToValue()) {
@@ -75,12 +89,11 @@ class JsonSplitter {
   // The fast path: buffered lines that are one valid object each.
   absl::Status ReadPlainLines() {
     while (true) {
-      const size_t end = cursor_.view().find('\n');
-      if (end == std::string_view::npos) return absl::OkStatus();
-      PARTINGEST_ASSIGN_OR_RETURN(const bool added,
-                                  trying_->TryAddJson(TrimSpace(cursor_.view().substr(0, end))));
-      if (!added) return absl::OkStatus();
-      cursor_.Skip(end + 1);
+      PARTINGEST_ASSIGN_OR_RETURN(const bool caught_up, shared_.CatchUp());
+      in_lines_ = in_lines_ || caught_up;
+      PARTINGEST_ASSIGN_OR_RETURN(const size_t size, AddPlainLine(cursor_.view(), *trying_));
+      if (size == 0) return absl::OkStatus();
+      cursor_.Skip(size);
       in_lines_ = true;
     }
   }
@@ -279,9 +292,10 @@ class JsonSplitter {
 
   const std::string path_;
   const Limits& limits_;
-  JsonCursor cursor_;
   RecordWriter& out_;
   TryingWriter* trying_;
+  SharedText shared_;
+  JsonCursor cursor_;
   bool at_line_start_ = true;
   // Whether the last record took a single line.
   bool in_lines_ = false;
@@ -303,8 +317,7 @@ class JsonDecoder final : public Decoder {
 
   absl::Status Decode(Input& input, RecordWriter& out) override {
     TextStream text(input, "");
-    Window window(text);
-    return JsonSplitter(options_, window, out).Run();
+    return JsonSplitter(options_, text, out).Run();
   }
 
  private:

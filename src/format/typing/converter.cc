@@ -39,15 +39,7 @@ Converter::Converter(const Column& column, const PipelineOptions& options, absl:
       json_(&json) {}
 
 // Inlined whole, but for the rare paths: an optional that is returned passes through memory.
-[[gnu::flatten]] bool Converter::Convert(const Cell& cell, Value& value) {
-  if (!cell.has_value()) {
-    value = std::monostate();
-    return true;
-  }
-  if (type_.kind == ColumnType::kString) {
-    value = cell.text;
-    return cell.kind != Cell::kNested;
-  }
+[[gnu::flatten]] bool Converter::Parse(const Cell& cell, Value& value) {
   const std::string_view text = TrimSpace(cell.text);
   // A writer that quotes every field has no other way to leave one out.
   if (text.empty() && cell.kind == Cell::kText && type_.kind != ColumnType::kJson) {
@@ -84,6 +76,7 @@ bool Converter::ConvertNumber(const Cell& cell, std::string_view text, Value& va
 [[gnu::noinline]] std::string_view Converter::ToJson(const Cell& cell) {
   result_.clear();
   if (cell.kind != Cell::kText && cell.kind != Cell::kKeyText) {
+    if (IsCompactJson(cell.json)) return cell.json;
     AppendCompactJson(cell.json, result_);
   } else if (json_->IsValid(cell.text)) {
     AppendCompactJson(TrimSpace(cell.text), result_);

@@ -21,12 +21,27 @@ class Converter {
 
   // False if the cell does not fit. The text of `value` lasts as long as the cell's, and until the
   // next call.
-  bool Convert(const Cell& cell, Value& value);
+  bool Convert(const Cell& cell, Value& value) {
+    if (!cell.has_value()) {
+      value = std::monostate();
+      return true;
+    }
+    if (type_.kind != ColumnType::kString) return Parse(cell, value);
+    value = cell.text;
+    return cell.kind != Cell::kNested;
+  }
+
+  // Whether it reads times by a strptime pattern.
+  bool has_pattern() const {
+    return times_.has_pattern() &&
+           (type_.kind == ColumnType::kTimestamp || type_.kind == ColumnType::kDate);
+  }
 
   // Why it did not: `"4.5" does not fit int64`, and what would help.
   std::string Explain(const Cell& cell) const;
 
  private:
+  bool Parse(const Cell& cell, Value& value);
   bool ConvertNumber(const Cell& cell, std::string_view text, Value& value);
   std::string_view ToJson(const Cell& cell);
   std::string Advice(const Cell& cell) const;

@@ -38,21 +38,30 @@ FieldCensus::Node* FieldCensus::FindChild(Node& parent, std::string_view name) {
   return &node;
 }
 
+void FieldCensus::Merge(const FieldSightings& sightings) {
+  for (const auto& [path, sighting] : sightings) {
+    if (beside_.size() >= kMostNodes && sighting.misfit.empty() && !beside_.contains(path))
+      continue;
+    FieldSighting& known = beside_[path];
+    known.kinds |= sighting.kinds;
+    if (!sighting.misfit.empty()) known.misfit = sighting.misfit;
+  }
+}
+
 std::shared_ptr<const FieldSightings> FieldCensus::Take() {
-  const bool alike = last_ != nullptr && misfits_.empty() &&
+  const bool alike = last_ != nullptr && beside_.empty() &&
                      std::ranges::equal(nodes_, last_kinds_, {}, &Node::kinds);
   if (!alike) {
-    FieldSightings sightings;
+    FieldSightings sightings = beside_;
     last_kinds_.clear();
     for (const Node& node : nodes_) {
       if (node.kinds != 0) sightings[node.path].kinds |= node.kinds;
       last_kinds_.push_back(node.kinds);
     }
-    for (const auto& [path, type] : misfits_) sightings[path].misfit = ToString(type);
     last_ = std::make_shared<const FieldSightings>(std::move(sightings));
   }
   for (Node& node : nodes_) node.kinds = 0;
-  return std::exchange(misfits_, {}).empty() ? last_ : std::exchange(last_, nullptr);
+  return std::exchange(beside_, {}).empty() ? last_ : std::exchange(last_, nullptr);
 }
 
 }  // namespace partingest

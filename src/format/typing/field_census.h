@@ -2,13 +2,13 @@
 
 #include <cstddef>
 #include <deque>
-#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "base/short_text.h"
 #include "model/field_kinds.h"
 
 namespace partingest {
@@ -40,7 +40,8 @@ class FieldCensus {
   Node* Child(Node* parent, std::string_view name) {
     if (parent == nullptr || parent->closed) return nullptr;
     if (parent->next >= parent->children.size()) parent->next = 0;
-    const bool foreseen = !parent->children.empty() && parent->children[parent->next]->name == name;
+    const bool foreseen =
+        !parent->children.empty() && SameText(parent->children[parent->next]->name, name);
     return foreseen ? parent->children[parent->next++] : FindChild(*parent, name);
   }
 
@@ -52,7 +53,11 @@ class FieldCensus {
   void KeepRecord() {
     for (const auto& [node, kind] : pending_) node->kinds |= kind;
   }
-  void NoteMisfit(const std::string& path, const ColumnType& type) { misfits_[path] = type; }
+  void NoteMisfit(const std::string& path, const ColumnType& type) {
+    beside_[path].misfit = ToString(type);
+  }
+  // Notes what another census has taken.
+  void Merge(const FieldSightings& sightings);
 
   // What it has noted since the last call. Objects that are alike share one.
   std::shared_ptr<const FieldSightings> Take();
@@ -64,7 +69,8 @@ class FieldCensus {
   Node root_;
   std::deque<Node> nodes_;
   std::vector<std::pair<Node*, unsigned>> pending_;
-  std::map<std::string, ColumnType> misfits_;
+  // What is not in the nodes: misfits, and whatever was merged.
+  FieldSightings beside_;
   // The last answer, and each node's kinds in it.
   std::shared_ptr<const FieldSightings> last_;
   std::vector<unsigned> last_kinds_;

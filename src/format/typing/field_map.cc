@@ -69,10 +69,14 @@ void FieldMap::ForgetFields() {
 }
 
 std::map<std::string, int64_t> FieldMap::TakeUndeclared() {
-  // The next object will most likely have the same names. Many would slow each of these calls.
-  constexpr size_t kMostKept = 256;
-  fields_.size() > kMostKept ? ForgetFields() : CollectCounts();
+  CollectCounts();
   return std::exchange(undeclared_, {});
+}
+
+void FieldMap::ForgetIfMany() {
+  // The next object will most likely have the same names. Many would slow each TakeUndeclared.
+  constexpr size_t kMostKept = 256;
+  if (fields_.size() > kMostKept) ForgetFields();
 }
 
 }  // namespace partingest

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/short_text.h"
 #include "format/typing/cell.h"
 #include "format/typing/field_census.h"
 
@@ -21,7 +22,7 @@ struct Slot {
   // The slot that a member of this one fills, or null.
   Slot* Find(std::string_view key) const {
     for (const auto& [name, slot] : below) {
-      if (name == key) return slot;
+      if (SameText(name, key)) return slot;
     }
     return nullptr;
   }
@@ -69,6 +70,7 @@ class FieldMap {
 
   // Slots last as long as the map. Add them all before the first record.
   Slot& AddPath(std::string_view path);
+  const Slot* Find(std::string_view path) const { return root_.Find(path); }
   std::deque<Slot>& slots() { return slots_; }
   FieldCensus& census() { return census_; }
 
@@ -77,7 +79,7 @@ class FieldMap {
   // The record's next top-level field. Records that keep their order cost one comparison a field.
   TopField& Next(std::string_view name) {
     TopField* field = last_->next;
-    if (field == nullptr || field->name != name) field = last_->next = &Intern(name);
+    if (field == nullptr || !SameText(field->name, name)) field = last_->next = &Intern(name);
     last_ = field;
     return *field;
   }
@@ -85,6 +87,8 @@ class FieldMap {
   void CountUndeclared(const std::string& name, int64_t records);
   // The counts since the last call.
   std::map<std::string, int64_t> TakeUndeclared();
+  // Between objects.
+  void ForgetIfMany();
 
  private:
   TopField& Intern(std::string_view name);

@@ -7,11 +7,15 @@
 
 namespace partingest {
 
-void FlatFields::SetNames(std::span<const std::string> names) {
-  for (const Position& position : positions_) {
+void FlatFields::HandOverCounts() {
+  for (Position& position : positions_) {
     if (position.slots.empty() && !position.omitted)
-      map_.CountUndeclared(position.name, position.count);
+      map_.CountUndeclared(position.name, std::exchange(position.count, 0));
   }
+}
+
+void FlatFields::SetNames(std::span<const std::string> names) {
+  HandOverCounts();
   positions_.clear();
   names_.clear();
   unbound_.clear();

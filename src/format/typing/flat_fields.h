@@ -20,7 +20,8 @@ class FlatFields {
 
   explicit FlatFields(FieldMap& map) : map_(map) {}
 
-  // Also hands the counts of undeclared fields so far to the map.
+  // Hands the counts of undeclared fields so far to the map, as SetNames also does.
+  void HandOverCounts();
   void SetNames(std::span<const std::string> names);
 
   // A position's name in quotes, or its number, for a message.

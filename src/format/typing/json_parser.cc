@@ -31,8 +31,7 @@ bool MayHaveSpace(std::string_view text) {
   if (cell.kind == Cell::kString) return kStringField;
   if (cell.kind == Cell::kNested) return cell.json[0] == '{' ? kObjectField : kArrayField;
   if (cell.kind != Cell::kNumber) return cell.kind == Cell::kBool ? kBooleanField : 0U;
-  const bool whole = std::ranges::all_of(cell.text.substr(1), IsDecimalDigit);
-  return whole ? kIntegerField : kFractionField;
+  return IsWholeNumber(cell.text) ? kIntegerField : kFractionField;
 }
 
 }  // namespace
@@ -300,8 +299,12 @@ std::span<const JsonMember> JsonParser::members() const { return impl_->members(
 const std::string& JsonParser::problem() const { return impl_->problem(); }
 bool JsonParser::IsValid(std::string_view text) { return impl_->IsValid(text); }
 
+bool IsCompactJson(std::string_view json) {
+  return (!json.starts_with('{') && !json.starts_with('[')) || !MayHaveSpace(json);
+}
+
 void AppendCompactJson(std::string_view json, std::string& out) {
-  if ((!json.starts_with('{') && !json.starts_with('[')) || !MayHaveSpace(json)) {
+  if (IsCompactJson(json)) {
     out.append(json);
     return;
   }

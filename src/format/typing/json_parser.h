@@ -41,6 +41,8 @@ class JsonParser {
   std::unique_ptr<Impl> impl_;
 };
 
+// True only if valid JSON has no space between its tokens.
+bool IsCompactJson(std::string_view json);
 // Appends valid JSON without the space between its tokens.
 void AppendCompactJson(std::string_view json, std::string& out);
 

@@ -142,6 +142,10 @@ std::optional<double> ParseDouble(std::string_view text) {
   return true;
 }
 
+bool IsWholeNumber(std::string_view number) {
+  return std::ranges::all_of(number.substr(1), IsDecimalDigit);
+}
+
 bool IsJsonNumber(std::string_view text) {
   TakeChar(text, '-');
   const std::string_view whole = TakeDigits(text);

@@ -33,5 +33,7 @@ bool ParseDecimal(std::string_view text, const ColumnType& type, std::string& ou
 bool FromDecimalComma(std::string_view text, std::string& out);
 
 bool IsJsonNumber(std::string_view text);
+// Whether a JSON number has neither a point nor an exponent.
+bool IsWholeNumber(std::string_view number);
 
 }  // namespace partingest

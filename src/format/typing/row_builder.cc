@@ -17,7 +17,10 @@ RowBuilder::RowBuilder(const PipelineOptions& options, const TableRules& rules, 
                    .required = true} {
   const RecordOptions& records = options.records;
   const auto output = [&](const Column& column, const Cell& cell) {
-    return Output{.column = &column, .cell = &cell, .converter = {column, options, zone, json_}};
+    return Output{.column = &column,
+                  .cell = &cell,
+                  .converter = {column, options, zone, json_},
+                  .required = column.required};
   };
   for (const std::string& path : records.id) id_parts_.push_back({path, &shaper.IdCellOf(path)});
   if (!records.time.empty()) {
@@ -33,6 +36,7 @@ RowBuilder::RowBuilder(const PipelineOptions& options, const TableRules& rules, 
   }
   const std::vector<std::string> hidden = HiddenPaths(records);
   for (const Column& column : records.columns) {
+    whole_.columns.push_back(columns_.size());
     Output& added = columns_.emplace_back(output(column, shaper.CellOf(columns_.size())));
     added.is_time = time_ && time_->cell == added.cell && column.type == time_column_.type &&
                     column.format == time_column_.format;
@@ -60,6 +64,23 @@ void RowBuilder::AddErasures(const TableRules& rules, const Shaper& shaper) {
           {erased.set.get(), &columns_[i], same_hash ? nullptr : &shaper.PlainCellOf(i)});
     }
   }
+}
+
+std::vector<RowBuilder::Reader> RowBuilder::ReadersOf(const Cell& cell) {
+  const bool in_id = std::ranges::count(id_parts_, &cell, &IdPart::cell) > 0;
+  const bool erasable = std::ranges::any_of(erasures_, [&](const Erasure& erasure) {
+    return erasure.output == nullptr ? in_id : erasure.output->cell == &cell;
+  });
+  if (erasable || (in_id && id_parts_.size() > 1)) return {};
+  std::vector<Reader> readers;
+  if (in_id) readers.push_back({.place = kIdPlace, .required = true});
+  const auto add = [&](size_t place, Output& output) {
+    if (output.cell != &cell) return;
+    readers.push_back({place, output.column->type, output.required, &output.converter});
+  };
+  if (time_) add(kTimePlace, *time_);
+  for (size_t i = 0; i < columns_.size(); ++i) add(i, columns_[i]);
+  return readers;
 }
 
 bool RowBuilder::HasErasedValue() {
@@ -95,7 +116,6 @@ bool RowBuilder::CheckIdPart(const IdPart& part) {
 }
 
 bool RowBuilder::ConvertId() {
-  constexpr size_t kLongestId = 1024;
   for (const IdPart& part : id_parts_) {
     if (!CheckIdPart(part)) return false;
   }
@@ -116,15 +136,19 @@ bool RowBuilder::ConvertId() {
   return Fail(fmt::format("the id from {} is longer than 1,024 bytes", paths));
 }
 
-bool RowBuilder::ConvertOutput(Output& output) {
-  const Column& column = *output.column;
+[[gnu::always_inline]] inline bool RowBuilder::ConvertOutput(Output& output) {
   const Cell& cell = *output.cell;
   const bool storable = cell.kind != Cell::kKeyText || IsStorableText(cell.text);
   const bool fits = storable && output.converter.Convert(cell, output.value);
-  if (fits && !(column.required && std::holds_alternative<std::monostate>(output.value))) {
+  if (fits && !(output.required && std::holds_alternative<std::monostate>(output.value))) {
     return true;
   }
+  return RescueOrFail(output, storable, fits);
+}
 
+[[gnu::noinline]] bool RowBuilder::RescueOrFail(Output& output, bool storable, bool fits) {
+  const Column& column = *output.column;
+  const Cell& cell = *output.cell;
   if (!fits && !column.from.empty()) census_.NoteMisfit(column.from, column.type);
   if (!fits && output.rescue != nullptr) {
     output.value = std::monostate();
@@ -147,11 +171,12 @@ bool RowBuilder::ConvertOutput(Output& output) {
                           cell.kind == Cell::kAbsent ? "missing" : "null"));
 }
 
-bool RowBuilder::Convert() {
+bool RowBuilder::Convert(const Part& part) {
   for (; !rescued_.empty(); rescued_.pop_back()) rescued_.back()->rescued = false;
-  if (!id_parts_.empty() && !ConvertId()) return false;
-  if (time_ && !ConvertOutput(*time_)) return false;
-  for (Output& column : columns_) {
+  if (part.id && !id_parts_.empty() && !ConvertId()) return false;
+  if (part.time && time_ && !ConvertOutput(*time_)) return false;
+  for (const size_t place : part.columns) {
+    Output& column = columns_[place];
     if (column.is_time) {
       column.value = time_->value;
     } else if (!ConvertOutput(column)) {
@@ -161,14 +186,17 @@ bool RowBuilder::Convert() {
   return true;
 }
 
-size_t RowBuilder::AppendTo(BatchBuilder& batch, int64_t number, std::string_view rest) const {
-  constexpr size_t kCellSize = sizeof(int64_t) + 1;
-  size_t size = ((columns_.size() + 4) * kCellSize) + id_.size() + rest.size();
+[[gnu::flatten]] size_t RowBuilder::AppendTo(BatchBuilder& batch, const Part& part, int64_t number,
+                                             std::string_view rest) const {
+  size_t size = ((part.columns.size() + 4) * kCellSize) + rest.size();
   batch.numbers.push_back(number);
-  id_.empty() ? batch.id.AddNull() : batch.id.AddText(id_);
-  time_ ? batch.time.AddValue(time_->value) : batch.time.AddNull();
+  if (part.id) {
+    id_.empty() ? batch.id.AddNull() : batch.id.AddText(id_);
+    size += id_.size();
+  }
+  if (part.time) time_ ? batch.time.AddValue(time_->value) : batch.time.AddNull();
   rest.empty() ? batch.rest.AddNull() : batch.rest.AddText(rest);
-  for (size_t i = 0; i < columns_.size(); ++i) {
+  for (const size_t i : part.columns) {
     batch.columns[i].AddValue(columns_[i].value);
     if (const auto* text = std::get_if<std::string_view>(&columns_[i].value)) size += text->size();
   }

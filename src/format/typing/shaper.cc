@@ -97,6 +97,13 @@ bool Shaper::Keeps() const {
          std::ranges::none_of(drop_if_, met);
 }
 
+bool Shaper::Filters(const Cell& cell) const {
+  const auto tested = [&](const Tests& tests) {
+    return std::ranges::count(tests, &cell, &Test::cell) > 0;
+  };
+  return std::ranges::any_of(keep_if_, tested) || std::ranges::any_of(drop_if_, tested);
+}
+
 bool Shaper::HasFilteredFields() const {
   const auto present = [](const Tests& tests) {
     return std::ranges::none_of(tests,

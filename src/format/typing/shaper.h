@@ -33,7 +33,9 @@ class Shaper {
 
   // Whether the filters let the current record pass.
   bool Keeps() const;
-  // Whether it has a place, if only an empty one, for each field that they test.
+  // Whether they test this cell.
+  bool Filters(const Cell& cell) const;
+  // Whether the record has a place, if only an empty one, for each field that they test.
   bool HasFilteredFields() const;
   // Omits and hashes in it.
   void Hide() {

@@ -12,11 +12,6 @@
 namespace partingest {
 namespace {
 
-constexpr int64_t kMicrosPerDay = int64_t{86'400} * 1'000'000;
-// 0001-01-01 and 10000-01-01.
-constexpr int64_t kFirstDay = -719'162;
-constexpr int64_t kEndDay = 2'932'897;
-
 std::optional<int64_t> WithinYears(Int128 micros) {
   if (micros < kFirstDay * kMicrosPerDay || micros >= kEndDay * kMicrosPerDay) return std::nullopt;
   return static_cast<int64_t>(micros);

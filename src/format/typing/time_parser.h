@@ -10,6 +10,11 @@
 
 namespace partingest {
 
+inline constexpr int64_t kMicrosPerDay = int64_t{86'400} * 1'000'000;
+// 0001-01-01 and 10000-01-01.
+inline constexpr int64_t kFirstDay = -719'162;
+inline constexpr int64_t kEndDay = 2'932'897;
+
 // Reads timestamps and dates, in the units of Value. Thread-safe.
 class TimeParser {
  public:
@@ -20,6 +25,8 @@ class TimeParser {
   std::optional<int64_t> Timestamp(std::string_view text, bool is_number = false) const;
   // A time of day other than midnight does not fit, unless the pattern reads it.
   std::optional<int64_t> Date(std::string_view text) const;
+
+  bool has_pattern() const { return !pattern_.empty(); }
 
   // What would make a text fit that did not, or nothing.
   std::string Advice(std::string_view text) const;

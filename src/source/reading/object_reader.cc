@@ -205,8 +205,16 @@ absl::StatusOr<ReadResult> ObjectReader::Decode(Job& job) {
     idle_decoders_.pop_back();
   }
   if (decoder == nullptr) {
-    PARTINGEST_ASSIGN_OR_RETURN(decoder,
-                                ObjectDecoder::Create(spec.options, spec.formats, &spec.rules));
+    // The threads that have no object are divided among those that have one.
+    SpareThreads spare{
+        .count =
+            [this] {
+              const int threads = spec_.Threads(spec_.options.limits.threads);
+              return static_cast<size_t>(std::max(threads - 1, 0) / std::max(fetched_.load(), 1));
+            },
+        .post = [this](std::function<void()> task) { decoders_.Post(INT64_MAX, std::move(task)); }};
+    PARTINGEST_ASSIGN_OR_RETURN(
+        decoder, ObjectDecoder::Create(spec.options, spec.formats, &spec.rules, std::move(spare)));
   }
   std::vector<std::pair<std::string, std::string>> key_fields;
   if (std::ranges::any_of(spec_.table.columns,

@@ -1,5 +1,7 @@
 #include "partingest/avro.h"
 
+#include <bit>
+#include <cmath>
 #include <fstream>
 #include <iterator>
 
@@ -8,6 +10,7 @@
 #include "gmock/gmock.h"
 #include "partingest/testing/decoder_conformance.h"
 #include "support/decode_file.h"
+#include "support/same_decoding.h"
 
 namespace partingest::testing {
 namespace {
@@ -58,6 +61,79 @@ std::string EncodeFlat(const FlatRecords& records) {
 
 INSTANTIATE_TEST_SUITE_P(Avro, DecoderConformance,
                          ::testing::Values(FormatUnderTest{AvroFormat(), EncodeFlat}));
+
+template <typename T>
+std::string BytesOf(T value) {
+  const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
+  return {bytes.begin(), bytes.end()};
+}
+
+TEST(AvroTest, ColumnsGiveWhatJsonGives) {
+  struct Field {
+    std::string name;
+    std::string avro_type;
+    const char* type;
+    // Fewer than there are records, so that they repeat in new company. Empty is null.
+    std::vector<std::string> values;
+  };
+  const std::vector<Field> all = {
+      {"s",
+       R"("string")",
+       "string",
+       {Sized("a"), Sized(""), "", Sized("12"), Sized("2026-03-08"), Sized("b"), Sized("\xC3")}},
+      {"n", R"("long")", "int64", {Long(1), "", Long(INT64_MIN)}},
+      {"x", R"("double")", "double", {BytesOf(1.0), BytesOf(-std::nan("1")), "", BytesOf(0.1)}},
+      {"f", R"("float")", "double", {BytesOf(1.1F), BytesOf(16777218.0F), ""}},
+      {"b", R"("boolean")", "bool", {"\x01", std::string(1, '\0'), ""}},
+      {"e", R"({"type":"enum","name":"E","symbols":["p","q"]})", "string", {Long(1), Long(0)}},
+      {"t",
+       R"({"type":"long","logicalType":"timestamp-millis"})",
+       "timestamp",
+       {Long(-1), Long(5), "", Long(7), Long(kHuge)}},
+      {"local",
+       R"({"type":"long","logicalType":"local-timestamp-nanos"})",
+       "timestamp",
+       {Long(-1), Long(1999)}},
+      {"d",
+       R"({"type":"int","logicalType":"date"})",
+       "date",
+       {Long(3), "", Long(-4), Long(0), Long(1), Long(kHuge)}},
+      {"dec",
+       R"({"type":"bytes","logicalType":"decimal","precision":9,"scale":2})",
+       "decimal(9,2)",
+       {Sized("\x01"), Sized("\xFF"), "", Sized(""), Sized("d"), Sized("e"), Sized("f"),
+        Sized(std::string(600, 'x'))}},
+      {"u", R"({"type":"fixed","name":"U","size":16,"logicalType":"uuid"})", "string", {kSync, ""}},
+      {"list", R"({"type":"array","items":"long"})", "json", {Long(1) + Long(5) + Long(0), ""}}};
+  constexpr size_t kRecords = 24;
+  // With the list, and with columns only.
+  for (const size_t count : {all.size(), all.size() - 1}) {
+    std::string schema;
+    std::vector<Column> columns;
+    for (const Field& field : std::span(all).first(count)) {
+      schema += fmt::format(R"(,{{"name":"{}","type":["null",{}]}})", field.name, field.avro_type);
+      columns.push_back({.name = field.name, .type = *ParseColumnType(field.type)});
+    }
+    std::string block;
+    for (size_t i = 0; i < kRecords * count; ++i) {
+      const std::vector<std::string>& values = all[i % count].values;
+      const std::string& value = values[i / count % values.size()];
+      block += value.empty() ? Long(0) : Long(1) + value;
+    }
+    schema = fmt::format(R"({{"type":"record","name":"R","fields":[{}]}})", schema.substr(1));
+    ExpectSameInEveryPipeline(AvroFormat(), File(schema, kRecords, block), columns);
+  }
+}
+
+TEST(AvroTest, FewRecordsBecomeJson) {
+  FlatRecords records{.names = {"id", "other"}};
+  for (int i = 0; i < 30'000; ++i) records.rows.push_back({fmt::to_string(i), "some text"});
+  const std::string file = EncodeFlat(records);
+  const PipelineOptions options = {.records = {.id = {"id"}, .columns = {{"id"}}}};
+  // Those that lie across two reads.
+  EXPECT_LT(CountJsonRecords(AvroFormat(), file, options), 10);
+  ExpectSameAsThroughJson(AvroFormat(), file, options);
+}
 
 TEST(AvroTest, ReadsEveryTypeInEveryCodec) {
   const std::string expected =

@@ -14,6 +14,7 @@
 #include "gmock/gmock.h"
 #include "partingest/testing/decoder_conformance.h"
 #include "support/decode_file.h"
+#include "support/same_decoding.h"
 
 namespace partingest::testing {
 namespace {
@@ -27,6 +28,7 @@ struct WriteOptions {
   int64_t group_rows = 4000;
   bool dictionary = false;
   bool int96 = false;
+  arrow::Compression::type compression = arrow::Compression::UNCOMPRESSED;
 };
 
 std::string Write(const std::vector<std::string>& names, const arrow::ArrayVector& columns,
@@ -35,7 +37,7 @@ std::string Write(const std::vector<std::string>& names, const arrow::ArrayVecto
   for (size_t i = 0; i < names.size(); ++i)
     fields.push_back(arrow::field(names[i], columns[i]->type()));
   parquet::WriterProperties::Builder pages;
-  pages.enable_page_checksum()->disable_statistics();
+  pages.enable_page_checksum()->disable_statistics()->compression(options.compression);
   if (!options.dictionary) pages.disable_dictionary();
   parquet::ArrowWriterProperties::Builder types;
   options.int96 ? types.enable_deprecated_int96_timestamps() : types.store_schema();
@@ -182,8 +184,75 @@ TEST(ParquetTest, BatchesShrinkToFitMemory) {
                        Decode(Write({"v"}, {Strings(values)}, {.dictionary = true}), limits));
   ASSERT_EQ(records.size(), values.size());
   for (size_t i = 0; i < values.size(); ++i) ASSERT_EQ(records[i].size(), values[i]->size() + 8);
-  EXPECT_ERROR(Decode(Write({"v"}, {Strings({std::string(5 << 20, 'x')})}), limits), kDataLoss,
-               "limits.memory");
+}
+
+TEST(ParquetTest, PagesMayExceedMemoryButNotTheExpansion) {
+  Limits limits = {.memory = 4 << 20, .record_size = 1 << 20};
+  const std::string file = Write({"v"}, {Strings({std::string(20 << 20, 'x'), "small"})},
+                                 {.compression = arrow::Compression::SNAPPY});
+  ASSERT_OK_AND_ASSIGN(const auto records, Decode(file, limits));
+  EXPECT_THAT(records, ElementsAre(HasSubstr("limits.record_size"), R"({"v":"small"})"));
+  limits.temp_dir = "/dev/null/spill";
+  EXPECT_ERROR(Decode(file, limits), kResourceExhausted, "limits.temp_dir");
+  limits.expansion = 2;
+  EXPECT_ERROR(Decode(file, limits), kDataLoss, "limits.expansion");
+}
+
+TEST(ParquetTest, ColumnsGiveWhatJsonGives) {
+  std::vector<std::string> names;
+  arrow::ArrayVector arrays;
+  std::vector<Column> fields;
+  const auto add = [&](const std::string& name, const char* type, const ArrayPointer& values) {
+    names.push_back(name);
+    arrays.push_back(values);
+    fields.push_back({.name = name, .type = *ParseColumnType(type)});
+  };
+  const auto micros = arrow::timestamp(arrow::TimeUnit::MICRO, "UTC");
+  add("s", "string",
+      Strings({"a", "", std::nullopt, " 12 ", "2026-03-08", "true", "\"\n\u00e9", "1.50"}));
+  add("bad", "string",
+      Strings({"b", "c", "d", "e", std::string(1025, 'f'), "\xC3", "\xA9", std::string(1, '\0')}));
+  add("n", "int64",
+      Values(arrow::int64(), "[1,0,null,-9223372036854775808,20260803,9007199254740993,5,6]"));
+  add("small", "int64", Values(arrow::uint32(), "[4294967295,0,1,null,2,3,4,5]"));
+  add("x", "double", Values(arrow::float64(), "[1.0,-0.0,NaN,5e-324,1e22,-Inf,null,0.1]"));
+  add("f", "double", Values(arrow::float32(), "[1.1,16777218,3e38,null,1e-45,Inf,NaN,2]"));
+  add("b", "bool", Values(arrow::boolean(), "[true,false,null,true,true,false,true,true]"));
+  add("t", "timestamp",
+      Values(micros, "[1,-1,253402300799999999,null,-62135596800000000,0,253402300800000000,0]"));
+  add("nanos", "timestamp",
+      Values(arrow::timestamp(arrow::TimeUnit::NANO), "[1999,-1,null,0,-1000,5,6,7]"));
+  add("millis", "timestamp",
+      Values(arrow::timestamp(arrow::TimeUnit::MILLI, "UTC"),
+             "[1,-1,null,0,1,9223372036854775807,6,7]"));
+  add("d", "date", Values(arrow::date32(), "[1,-719162,2932896,null,20000,0,0,-719163]"));
+  add("dec", "decimal(10,2)",
+      Values(arrow::decimal128(10, 2),
+             R"(["1.00","-0.05",null,"0.00","12345678.91","1.10","2.00","3.00"])"));
+  add("whole", "int64",
+      Values(arrow::decimal128(30, 0),
+             R"(["1","-5",null,"0","10","99999999999999999999","2","3"])"));
+  add("a.b", "string", Values(arrow::large_utf8(), R"(["p",null,"q","","r","s","t","u"])"));
+  ExpectSameInEveryPipeline(ParquetFormat(), Write(names, arrays, {.group_rows = 5}), fields);
+
+  add("a", "json",
+      Values(arrow::struct_({arrow::field("b", arrow::utf8()), arrow::field("c", arrow::int8())}),
+             R"([["x",1],["y",2],null,[null,3],["z",null],["x",1],["x",1],["x",1]])"));
+  fields.push_back({.name = "a.c", .type = {ColumnType::kInt64}});
+  add("n", "int64", Values(arrow::int8(), "[8,7,6,5,null,3,2,1]"));
+  fields.pop_back();
+  ExpectSameInEveryPipeline(ParquetFormat(), Write(names, arrays, {.dictionary = true}), fields);
+}
+
+TEST(ParquetTest, OnlyARecordThatDoesNotFitBecomesJson) {
+  std::vector<std::optional<std::string>> ids;
+  for (int i = 0; i < 30'000; ++i) ids.emplace_back(fmt::format("{:020}", i));
+  ids[12'345].reset();
+  const std::string file = Write({"id", "n"}, {Strings(ids), Strings(ids)}, {.group_rows = 20'000});
+  const PipelineOptions options = {
+      .records = {.id = {"id"}, .columns = {{"id"}, {"n", {ColumnType::kInt64}}}}};
+  EXPECT_EQ(CountJsonRecords(ParquetFormat(), file, options), 1);
+  ExpectSameAsThroughJson(ParquetFormat(), file, options);
 }
 
 TEST(ParquetTest, VerifiesPageChecksums) {
