@@ -125,8 +125,7 @@ void* PagedMemory::Allocate(size_t size) {
   const bool mapped = paged_heap_bytes.fetch_add(size) + size > share && size >= kLeastMapped;
   if (mapped) paged_heap_bytes -= size;
   void* const start = mapped ? Map(size) : operator new(size, std::nothrow);
-  // On a busy machine the thread may be late.
-  if (mapped && start != nullptr) mappings_->GiveBackIfDue();
+  if (mapped) GiveBackIfDue();
   if (start != nullptr) return PlaceBlock({.start = start, .size = size, .mapped = mapped});
   if (mapped) return nullptr;
   paged_heap_bytes -= size;
@@ -163,6 +162,13 @@ void PagedMemory::Free(void* block) {
   if (header.mapped) return KeepIdle(header.start, header.size);
   paged_heap_bytes -= header.size;
   operator delete(header.start);
+}
+
+void PagedMemory::GiveBackIfDue() {
+  std::unique_lock lock(mutex_);
+  Mappings* const mappings = mappings_.get();
+  lock.unlock();
+  if (mappings != nullptr) mappings->GiveBackIfDue();
 }
 
 void PagedMemory::KeepIdle(void* start, size_t size) {

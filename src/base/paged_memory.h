@@ -29,6 +29,10 @@ class PagedMemory {
   void* Allocate(size_t size);
   void Free(void* block);
 
+  // Does that thread's work if it is late. For a caller that touches pages all over a block, which
+  // can be faster than they are given back.
+  void GiveBackIfDue();
+
   absl::Status error() const;
 
  private:

@@ -2,6 +2,8 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include <algorithm>
+
 #include "base/paged_memory.h"
 #include "fmt/format.h"
 #include "format/compression/compression.h"
@@ -23,7 +25,10 @@ class ZstdStream final : public ByteStream {
 
   absl::StatusOr<size_t> Read(std::span<char> out) override {
     if (!context_) return memory_.error();
-    ZSTD_outBuffer output{.dst = out.data(), .size = out.size(), .pos = 0};
+    // Matches lie anywhere in the window, so it decodes one block at a time.
+    memory_.GiveBackIfDue();
+    ZSTD_outBuffer output{
+        .dst = out.data(), .size = std::min<size_t>(out.size(), ZSTD_BLOCKSIZE_MAX / 2), .pos = 0};
     while (output.pos == 0) {
       const bool more = in_.Has(1);
       if (!in_.status().ok()) return in_.status();

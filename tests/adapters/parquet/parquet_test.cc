@@ -245,8 +245,8 @@ TEST(ParquetTest, ColumnsGiveWhatJsonGives) {
 }
 
 TEST(ParquetTest, OnlyARecordThatDoesNotFitBecomesJson) {
-  std::vector<std::optional<std::string>> ids;
-  for (int i = 0; i < 30'000; ++i) ids.emplace_back(fmt::format("{:020}", i));
+  std::vector<std::optional<std::string>> ids(30'000);
+  for (size_t i = 0; i < ids.size(); ++i) ids[i] = fmt::format("{:020}", i);
   ids[12'345].reset();
   const std::string file = Write({"id", "n"}, {Strings(ids), Strings(ids)}, {.group_rows = 20'000});
   const PipelineOptions options = {
