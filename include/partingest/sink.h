@@ -127,7 +127,7 @@ struct RowQuery {
   absl::Time end_time = absl::InfiniteFuture();
 };
 
-// How a sink differs from the usual. The defaults are what the bundled SQL sinks do.
+// How a sink differs from the usual.
 struct SinkTraits {
   // Mode::kMerge keeps one row for each id and day, not one for each id. A row's day is that of its
   // time in UTC, or without a time the first of its partition.

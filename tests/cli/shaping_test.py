@@ -104,6 +104,16 @@ class OnAnySink:
         self.configure(records={"columns": columns()})
         self.assertIn('"who"', self.json("run", exits=2)["error"])
 
+    def test_verify_does_not_miss_a_record_that_an_erased_one_had_outranked(self):
+        self.configure(records={"hash_key": HASH_KEY, "columns": columns("email")})
+        self.put(key(1), events("a") + events("a", email="jo@example.com"))
+        self.load()
+        self.json("erase", "--column", "email", "--value", "jo@example.com")
+        self.assertEqual(self.loaded(), [])
+        self.assertTrue(self.json("verify", *DAYS)["ok"])
+        self.put(key(1, "b.json"), events("a"))
+        self.assertEqual(self.json("verify", *DAYS, exits=1)["missing"]["count"], 1)
+
     def test_a_list_erases_by_the_plain_values_of_a_hashed_column(self):
         email = {"name": "email", "hash": "hmac-sha256"}
         self.configure(records={"hash_key": HASH_KEY, "columns": [*columns(), email]})

@@ -168,6 +168,20 @@ TEST_F(SharedCommits, AFaultCostsOnlyThePartitionThatItTouches) {
   }
 }
 
+TEST_F(SharedCommits, PartitionsThatKeepFailingDoNotHoldUpTheRestOfTheirGroup) {
+  const DateRange range = PutDays(12);
+  for (const auto& [bad, error] : {std::pair(1, absl::UnavailableError("not this one")),
+                                   std::pair(11, absl::InvalidArgumentError("not this one"))}) {
+    ledger = std::make_shared<testing::MemoryLedger>();
+    Watch({.shares_commits = true});
+    hook = [last = Label(bad - 8), why = error](const Call& call) {
+      return call.operation == "Sink::Commit" && call.subject <= last ? why : absl::OkStatus();
+    };
+    EXPECT_EQ(Worker().Backfill(range).status().code(), error.code());
+    EXPECT_EQ(std::ssize(Rows()), 12 - bad);
+  }
+}
+
 TEST_F(SharedCommits, ASinkThatIsDownIsNotTriedForEveryPartition) {
   const DateRange range = PutDays(200);
   Watch({.shares_commits = true});
@@ -178,7 +192,7 @@ TEST_F(SharedCommits, ASinkThatIsDownIsNotTriedForEveryPartition) {
     return absl::UnavailableError("down");
   };
   EXPECT_ERROR(Worker().Backfill(range), kUnavailable, "down");
-  EXPECT_EQ(tries, 5);
+  EXPECT_EQ(tries, 9);
   hook = nullptr;
   EXPECT_EQ(Load(range).objects_ingested, 200);
 }

@@ -5,6 +5,8 @@
 
 #include "base/guarded.h"
 #include "engine/run/task_pool.h"
+#include "partingest/errors.h"
+#include "source/wrappers/fault_judge.h"
 
 namespace partingest {
 namespace {
@@ -52,15 +54,21 @@ absl::Status CommitGroup::Finish(std::unique_lock<std::mutex> lock) {
   PartitionWriter::FlushTogether(session_, writers);
 
   ErrorTally errors;
+  // One partition's own fault must not cost the others, which have been read already.
+  int transient_in_a_row = 0;
+  bool all_would_fail = false;
   for (auto& [task, load] : members) {
     // Each of these would meet the same fault, and might wait long for it.
-    if ((errors.hopeless() || control.stop().stop_requested()) && !load->writer().settled()) {
+    if ((all_would_fail || control.stop().stop_requested()) && !load->writer().settled()) {
       continue;
     }
     const absl::StatusOr<TaskOutcome> outcome =
         Guarded("the layout", [&running = *load] { return running.Run(); });
     load.reset();
-    errors.Add(ended_(task, outcome));
+    const absl::Status status = ended_(task, outcome);
+    errors.Add(status);
+    transient_in_a_row = IsTransient(status) ? transient_in_a_row + 1 : 0;
+    all_would_fail = all_would_fail || IsOutage(status) || transient_in_a_row > 1;
   }
   if (errors.hopeless()) control.GiveUp();
   return errors.first().ok() ? control.CheckStop() : errors.first();

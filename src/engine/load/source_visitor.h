@@ -19,6 +19,9 @@ class SourceVisitor {
                                   const ReadResult& result) = 0;
   // Ranked as a run would rank it now, so above what earlier commits took from its key.
   virtual absl::Status TakeRecord(const Row& record) = 0;
+
+  // Whether records with erased values come too.
+  virtual bool wants_erased() const { return false; }
 };
 
 }  // namespace partingest

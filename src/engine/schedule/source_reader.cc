@@ -12,13 +12,19 @@
 namespace partingest {
 namespace {
 
+SpecPtr WithoutErasures(RunContext& context) {
+  TableRules rules = context.ruled_spec()->rules;
+  rules.erased.clear();
+  return context.spec().Under(std::move(rules));
+}
+
 // One queue serves all partitions, so that small ones are read side by side. The queue's own
 // partition decides only what counts as misplaced, which no audit asks.
 class SourceReader {
  public:
   SourceReader(RunContext& context, SourceVisitor& visitor)
       : context_(context),
-        ruled_(context.ruled_spec()),
+        ruled_(visitor.wants_erased() ? WithoutErasures(context) : context.ruled_spec()),
         spec_(*ruled_),
         visitor_(visitor),
         reader_(spec_, context.source().store(), context.log(), context.control().stop()),

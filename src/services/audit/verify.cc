@@ -24,7 +24,7 @@ namespace partingest {
 namespace {
 
 // In this order within a group.
-enum VerifySide { kTableRow, kSourceRecord };
+enum VerifySide { kTableRow, kSourceRecord, kPerhapsErased };
 
 // A sound table has one row in a group, or one a day where a sink merges by day and does
 // not declare it.
@@ -59,13 +59,18 @@ class Verifier final : public SourceVisitor {
         comparer_(table_, table_),
         sorter_(inspection.NewSorter(spec_.options.limits.memory / 4)),
         suspects_(inspection, comparer_, result_),
-        ids_(merges() ? spec_.options.limits.memory / 64 : 0) {}
+        ids_(merges() ? spec_.options.limits.memory / 64 : 0),
+        keys_with_erased_(spec_.rules.erased.empty() ? 0 : spec_.options.limits.memory / 256) {}
 
   absl::StatusOr<VerifyResult> Run() && {
     result_.partitions_verified = static_cast<int64_t>(partitions_.size());
     if (partitions_.empty()) return std::move(result_);
     PARTINGEST_RETURN_IF_ERROR(ReadLedger());
     PARTINGEST_RETURN_IF_ERROR(inspection_.ReadSource(partitions_, *this));
+    if (result_.records_erased > 0 && keeps_one_row_an_id()) {
+      rereading_ = true;
+      PARTINGEST_RETURN_IF_ERROR(inspection_.ReadSource(partitions_, *this));
+    }
     PARTINGEST_RETURN_IF_ERROR(ReadTable());
     PARTINGEST_RETURN_IF_ERROR(sorter_.Drain(
         [this](int64_t side, std::string_view payload) { return Gather(side, HeldRow(payload)); },
@@ -76,6 +81,7 @@ class Verifier final : public SourceVisitor {
 
   absl::StatusOr<bool> Wants(const Partition& partition, const Candidate& candidate) override {
     const ObjectInfo& object = candidate.object;
+    if (rereading_) return keys_with_erased_.MayHold(object.key);
     const bool known = candidate.known && candidate.known->version == object.version;
     if (known && candidate.known->state == ObjectState::kLoaded) return true;
     Failure entry{.partition = partition.label, .key = object.key};
@@ -96,6 +102,7 @@ class Verifier final : public SourceVisitor {
 
   absl::Status TakeObject(const Partition& partition, const Candidate& candidate,
                           const ReadResult& read) override {
+    if (rereading_) return absl::OkStatus();
     const bool accepted = read.outcome == ReadResult::kAccepted;
     if (accepted) {
       ++result_.objects_read;
@@ -103,6 +110,7 @@ class Verifier final : public SourceVisitor {
       result_.records_rejected += read.counts.rejects;
       result_.records_filtered += read.counts.filtered;
       result_.records_erased += read.counts.erased;
+      if (read.counts.erased > 0) keys_with_erased_.Add(candidate.object.key);
     } else if (read.outcome != ReadResult::kRetracted) {
       AddFinding(
           result_.objects_unreadable,
@@ -112,10 +120,13 @@ class Verifier final : public SourceVisitor {
   }
 
   absl::Status TakeRecord(const Row& record) override {
+    if (rereading_) return Sort(kPerhapsErased, record);
     if (merges()) ids_.Add(record.id.value_or(""));
     if (merges_by_day_) days_.Add(record);
     return Sort(kSourceRecord, record);
   }
+
+  bool wants_erased() const override { return rereading_; }
 
  private:
   struct GroupRow {
@@ -125,6 +136,7 @@ class Verifier final : public SourceVisitor {
   };
 
   bool merges() const { return table_.mode == Mode::kMerge; }
+  bool keeps_one_row_an_id() const { return table_.has_id && table_.mode != Mode::kAppend; }
 
   bool InRange(const Row& row) const {
     return row.source == spec_.options.name && row.partition >= partitions_.front().label &&
@@ -171,7 +183,7 @@ class Verifier final : public SourceVisitor {
 
   absl::Status Sort(VerifySide side, const Row& row) {
     group_.clear();
-    if (table_.has_id && table_.mode != Mode::kAppend) {
+    if (keeps_one_row_an_id()) {
       if (!merges()) {
         PackText(row.partition, group_);
       } else if (merges_by_day_) {
@@ -193,6 +205,11 @@ class Verifier final : public SourceVisitor {
     if (side == kTableRow) {
       if (rows_.size() == kMostRowsHeld) return Suspect(*entry, nullptr);
       rows_.push_back({.row = std::move(entry)});
+      return absl::OkStatus();
+    }
+    if (side == kPerhapsErased) {
+      // The row was an erased record's, and went with it.
+      if (rows_.empty() && best_ && Outranks(table_, *entry, **best_)) best_.reset();
       return absl::OkStatus();
     }
     if (merges() && rows_.size() > 1) {
@@ -271,6 +288,9 @@ class Verifier final : public SourceVisitor {
   GroupSorter sorter_;
   Suspects suspects_;
   IdFilter ids_;
+  // Objects with erased records are read again, to see which records those had outranked.
+  IdFilter keys_with_erased_;
+  bool rereading_ = false;
   // Partitions whose refused rebuild a person has dismissed.
   std::set<std::string> kept_as_they_were_;
   std::string group_;
