@@ -112,7 +112,7 @@ class OnAnySink:
         self.assertEqual(self.loaded(), [])
         self.assertTrue(self.json("verify", *DAYS)["ok"])
         self.put(key(1, "b.json"), events("a"))
-        self.assertEqual(self.json("verify", *DAYS, exits=1)["missing"]["count"], 1)
+        self.assertEqual(self.json("verify", *DAYS, exits=1)["missing"], 1)
 
     def test_a_list_erases_by_the_plain_values_of_a_hashed_column(self):
         email = {"name": "email", "hash": "hmac-sha256"}
