@@ -26,8 +26,9 @@ using MutexCall = int (*)(pthread_mutex_t*);
 MutexCall Real(const char* name) { return reinterpret_cast<MutexCall>(dlsym(RTLD_NEXT, name)); }
 
 int Taken(int error) {
-  if (error == 0 && held++ == 0) since = ThreadNanos();
-  return error;
+  if (error != 0) return error;
+  if (held++ == 0) since = ThreadNanos();
+  return 0;
 }
 
 [[gnu::destructor]] void WriteTotal() {
@@ -51,7 +52,8 @@ int pthread_mutex_trylock(pthread_mutex_t* mutex) {
 
 int pthread_mutex_unlock(pthread_mutex_t* mutex) {
   static const MutexCall kReal = Real("pthread_mutex_unlock");
-  if (held > 0 && --held == 0) locked_nanos += ThreadNanos() - since;
+  if (held == 1) locked_nanos += ThreadNanos() - since;
+  if (held > 0) --held;
   return kReal(mutex);
 }
 }

@@ -6,7 +6,6 @@
 #include <mutex>
 #include <ranges>
 #include <set>
-#include <tuple>
 #include <utility>
 
 #include "base/status.h"
@@ -30,15 +29,10 @@ struct PartitionFacts {
   absl::Time expires;
 };
 
-struct LatestFirst {
-  bool operator()(const PartitionRecord* a, const PartitionRecord* b) const {
-    return std::tie(b->revision, a->label) < std::tie(a->revision, b->label);
-  }
-};
-
 struct PipelineFacts {
   ByName<PartitionFacts> partitions;
-  std::set<const PartitionRecord*, LatestFirst> by_revision;
+  // Each one's negated revision and label, so the latest comes first.
+  std::set<std::pair<int64_t, std::string>> by_revision;
   ByName<std::string> notes;
   int64_t last_revision = 0;
   int64_t last_token = 0;
@@ -156,7 +150,7 @@ absl::StatusOr<Lease> MemoryLedger::Acquire(std::string_view pipeline, std::stri
     return absl::AlreadyExistsError(fmt::format("partition {} is leased", partition));
   }
   facts.record.label = partition;
-  owner.by_revision.insert(&facts.record);
+  owner.by_revision.emplace(-facts.record.revision, partition);
   facts.token = ++owner.last_token;
   facts.holder = this;
   facts.expires = expires;
@@ -213,9 +207,9 @@ absl::Status MemoryLedger::Settle(const Lease& lease) {
   ApplyUpdate(facts->intent, *facts);
   facts->record.settled_commit = facts->record.pending_commit;
   PipelineFacts& owner = storage_->Of(lease.pipeline);
-  owner.by_revision.erase(&facts->record);
+  owner.by_revision.erase({-facts->record.revision, lease.partition});
   facts->record.revision = ++owner.last_revision;
-  owner.by_revision.insert(&facts->record);
+  owner.by_revision.emplace(-facts->record.revision, lease.partition);
   ClearIntent(*facts);
   return absl::OkStatus();
 }
@@ -234,9 +228,10 @@ absl::StatusOr<std::vector<PartitionRecord>> MemoryLedger::ListPartitions(
   std::vector<PartitionRecord> records;
   const auto full = [&] { return query.limit != 0 && records.size() == query.limit; };
   if (query.revised_after) {
-    for (const PartitionRecord* record : owner.by_revision) {
-      if (full() || record->revision <= *query.revised_after) break;
-      if (Selects(query, *record)) records.push_back(*record);
+    for (const auto& [_, label] : owner.by_revision) {
+      const PartitionRecord& record = owner.partitions.at(label).record;
+      if (full() || record.revision <= *query.revised_after) break;
+      if (Selects(query, record)) records.push_back(record);
     }
     return records;
   }
