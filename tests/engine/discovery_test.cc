@@ -86,6 +86,22 @@ TEST(Discovery, AFirstLoadCostsAtMostTwiceAFlatListing) {
   EXPECT_LE(report.list_requests, 2 * 9);
 }
 
+using OneDay = Site;
+
+TEST_F(OneDay, ItsHoursAreListedOnceThoughTheClocksGoBack) {
+  options.source.layout = "{YYYY}-{MM}-{DD}/{HH}/";
+  options.source.timezone = "America/New_York";
+  store = std::make_shared<testing::MemoryStore>(testing::MemoryStoreOptions{.unordered = true});
+  store->Put("2025-11-02/01/a", Events({"a"}));
+  // The first does not know how large a partition is, and the second does.
+  for (const int ingested : {1, 0}) {
+    ASSERT_OK_AND_ASSIGN(const Report report, Worker().Backfill({"2025-11-02", "2025-11-02"}));
+    EXPECT_EQ(report.objects_ingested, ingested);
+    EXPECT_EQ(report.list_requests, 1);
+    EXPECT_EQ(report.keys_listed, 1);
+  }
+}
+
 using FarDates = Site;
 
 TEST_F(FarDates, AFolderOfTheYearOneCostsNeitherRequestsNorLedgerRows) {

@@ -12,25 +12,6 @@ namespace {
 // Fewer partitions than this are not worth a request to find out how large they are.
 constexpr size_t kFewestWorthALook = 8;
 
-// The keys of a period, by one page from the start of a range.
-absl::StatusOr<double> KeysByALook(RunContext& context, const PartitionRange& range) {
-  PrefixFinder& finder = context.source().prefixes();
-  PARTINGEST_ASSIGN_OR_RETURN(const Prefixes roots, finder.RootsOf(range));
-  if (roots.list.empty()) return 0;
-  const std::vector<KeySpan> spans = finder.SpansOf(roots.list.front(), range, 0, false);
-  if (spans.empty()) return 0;
-  const absl::StatusOr<ListPage> page = context.source().store().List(
-      {.prefix = spans.front().prefix, .start_after = spans.front().after});
-  if (IsLocalFault(page.status())) return 0;
-  PARTINGEST_RETURN_IF_ERROR(page.status());
-  std::set<Partition> seen;
-  for (const ObjectInfo& object : page->objects) {
-    if (const auto match = context.spec().layout.Match(object.key)) seen.insert(match->partition);
-  }
-  return static_cast<double>(page->objects.size() * roots.list.size()) /
-         static_cast<double>(std::max<size_t>(seen.size(), 1));
-}
-
 }  // namespace
 
 absl::StatusOr<PartitionLister> PartitionLister::Begin(RunContext& context) {
@@ -58,6 +39,30 @@ void PartitionLister::LearnFrom(std::span<const PartitionFacts> known) {
   if (keys > 0) keys_ = keys / periods;
 }
 
+absl::StatusOr<double> PartitionLister::KeysByALook(const PartitionRange& range) {
+  RunContext& context = *context_;
+  PrefixFinder& finder = context.source().prefixes();
+  PARTINGEST_ASSIGN_OR_RETURN(const Prefixes roots, finder.RootsOf(range));
+  if (roots.list.empty()) return 0;
+  const std::vector<KeySpan> spans = finder.SpansOf(roots.list.front(), range, 0, false);
+  if (spans.empty()) return 0;
+  PARTINGEST_ASSIGN_OR_RETURN(std::unique_ptr<Scan> scan, Scan::Begin(context));
+  const absl::StatusOr<ListPage> page = context.source().store().List(
+      {.prefix = spans.front().prefix, .start_after = spans.front().after});
+  if (IsLocalFault(page.status())) return 0;
+  PARTINGEST_RETURN_IF_ERROR(page.status());
+  if (roots.list.size() == 1 && roots.fault.ok() && spans.size() == 1 && page->next_page.empty()) {
+    PARTINGEST_RETURN_IF_ERROR(scan->AddPage(page->objects, &range));
+    look_ = std::move(scan);
+  }
+  std::set<Partition> seen;
+  for (const ObjectInfo& object : page->objects) {
+    if (const auto match = context.spec().layout.Match(object.key)) seen.insert(match->partition);
+  }
+  return static_cast<double>(page->objects.size() * roots.list.size()) /
+         static_cast<double>(std::max<size_t>(seen.size(), 1));
+}
+
 absl::StatusOr<size_t> PartitionLister::ShareOf(std::span<const Partition> partitions) {
   if (full_scan_ != nullptr || partitions.size() < 2) return partitions.size();
   if (!keys_) {
@@ -66,8 +71,7 @@ absl::StatusOr<size_t> PartitionLister::ShareOf(std::span<const Partition> parti
     LearnFrom(latest);
   }
   if (!keys_ && partitions.size() >= kFewestWorthALook) {
-    PARTINGEST_ASSIGN_OR_RETURN(keys_,
-                                KeysByALook(*context_, {partitions.front(), partitions.back()}));
+    PARTINGEST_ASSIGN_OR_RETURN(keys_, KeysByALook({partitions.front(), partitions.back()}));
   }
   // Until more is known they may be large, and listed alone they take no room.
   if (!keys_) keys_ = kKeysInAScan;
@@ -80,11 +84,13 @@ absl::StatusOr<std::vector<PartitionTask>> PartitionLister::TasksFor(
     std::span<const Partition> partitions) {
   std::vector<PartitionTask> tasks;
   tasks.reserve(partitions.size());
+  const Scan* listed = full_scan_.get();
+  if (look_ != nullptr) listed = (scan_ = std::move(look_)).get();
   for (const Partition& partition : partitions) {
-    tasks.push_back(full_scan_ != nullptr ? full_scan_->TaskFor(partition)
-                                          : PartitionTask{.partition = partition});
+    tasks.push_back(listed != nullptr ? listed->TaskFor(partition)
+                                      : PartitionTask{.partition = partition});
   }
-  if (full_scan_ != nullptr || partitions.size() < 2) return tasks;
+  if (listed != nullptr || partitions.size() < 2) return tasks;
   const Layout& layout = context_->spec().layout;
   PARTINGEST_ASSIGN_OR_RETURN(const Prefixes roots, context_->source().prefixes().RootsOf(
                                                         {partitions.back(), partitions.back()}));
@@ -98,7 +104,9 @@ absl::StatusOr<std::vector<PartitionTask>> PartitionLister::TasksFor(
                                 : 0;
   std::vector<PartitionRange> ranges;
   for (const Partition& partition : partitions) {
-    if (!ranges.empty() && PeriodsIn(layout, {ranges.back().last, partition}) - 2 <= widest_gap) {
+    // Periods differ in length, as when the clocks go back, so PeriodsIn cannot tell neighbours.
+    if (!ranges.empty() && (ranges.back().last.end == partition.begin ||
+                            PeriodsIn(layout, {ranges.back().last, partition}) - 2 <= widest_gap)) {
       ranges.back().last = partition;
     } else {
       ranges.push_back({partition, partition});

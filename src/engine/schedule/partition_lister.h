@@ -32,7 +32,8 @@ class PartitionLister {
   // A task for each of `partitions`, which are in order. They last until the next call.
   absl::StatusOr<std::vector<PartitionTask>> TasksFor(std::span<const Partition> partitions);
 
-  // How many of `partitions`, from the first, one call of TasksFor should take.
+  // How many of `partitions`, from the first, one call of TasksFor should take. The next such call
+  // must be for some of them.
   absl::StatusOr<size_t> ShareOf(std::span<const Partition> partitions);
 
   // Worker::Do, and then the second listing of those that markers and manifests want one of.
@@ -42,9 +43,14 @@ class PartitionLister {
  private:
   explicit PartitionLister(RunContext& context) : context_(&context) {}
 
+  // The keys of a period, by one page from the start of a range.
+  absl::StatusOr<double> KeysByALook(const PartitionRange& range);
+
   RunContext* context_;
   std::unique_ptr<Scan> full_scan_;
   std::unique_ptr<Scan> scan_;
+  // That page, if it was the whole range, until TasksFor takes it.
+  std::unique_ptr<Scan> look_;
   std::optional<double> keys_;
 };
 
