@@ -12,6 +12,9 @@
 #ifdef PARTINGEST_HAS_GCS
 #include "partingest/gcs.h"
 #endif
+#ifdef PARTINGEST_HAS_ICEBERG
+#include "partingest/iceberg.h"
+#endif
 #ifdef PARTINGEST_HAS_LOCAL
 #include "partingest/local.h"
 #endif
@@ -43,6 +46,9 @@ Registry BundledAdapters() {
 #endif
 #ifdef PARTINGEST_HAS_GCS
   RegisterGcs(registry);
+#endif
+#ifdef PARTINGEST_HAS_ICEBERG
+  RegisterIceberg(registry);
 #endif
 #ifdef PARTINGEST_HAS_LOCAL
   RegisterLocal(registry);

@@ -13,6 +13,12 @@ else()
   set(wanted ${PARTINGEST_ADAPTERS})
 endif()
 
+# Iceberg builds on these two, and on s3 if that is wanted.
+if(iceberg IN_LIST wanted)
+  list(REMOVE_ITEM wanted avro sqlite iceberg)
+  list(APPEND wanted avro sqlite iceberg)
+endif()
+
 set(partingest_adapters "")
 set(left_out ${known})
 foreach(adapter IN LISTS wanted)

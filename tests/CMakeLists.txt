@@ -22,13 +22,15 @@ function(partingest_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT AWS_EC2_METADATA_DISABLED=true TIMEOUT 600)
 endfunction()
 
-# partingest_python_test(NAME VARIABLE=VALUE...) runs the calling folder's *_test.py with unittest.
+# partingest_python_test(NAME VARIABLE=VALUE...) runs the calling folder's *_test.py with unittest,
+# in the interpreter that `python` names.
+set(python python3)
 function(partingest_python_test name)
   # A test for each file, so that they run side by side.
   file(GLOB files CONFIGURE_DEPENDS *_test.py)
   foreach(file IN LISTS files)
     cmake_path(GET file STEM module)
-    add_test(NAME ${name}.${module} COMMAND python3 -B -m unittest ${module}
+    add_test(NAME ${name}.${module} COMMAND ${python} -B -m unittest ${module}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(${name}.${module} PROPERTIES ENVIRONMENT "${ARGN}" TIMEOUT 600)
   endforeach()
@@ -37,7 +39,7 @@ endfunction()
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt adapters/*/CMakeLists.txt services/*/CMakeLists.txt)
 if(PARTINGEST_SANITIZE STREQUAL thread)
   # The suites in which our own threads meet.
-  list(FILTER suites INCLUDE REGEX "/(delta|engine|format|local|parquet|postgres|source|sqlite|watch)/CMakeLists")
+  list(FILTER suites INCLUDE REGEX "/(delta|engine|format|iceberg|local|parquet|postgres|source|sqlite|watch)/CMakeLists")
 endif()
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

@@ -9,6 +9,7 @@
 #include "codec.h"
 #include "column_reader.h"
 #include "common/record_text.h"
+#include "header.h"
 #include "partingest/avro.h"
 #include "schema.h"
 #include "value_reader.h"
@@ -16,9 +17,6 @@
 namespace partingest {
 namespace avro {
 namespace {
-
-constexpr std::string_view kMagic = "Obj\x01";
-constexpr size_t kSyncSize = 16;
 
 class InputSource final : public ByteSource {
  public:
@@ -33,41 +31,6 @@ class InputSource final : public ByteSource {
   Input& input_;
   std::span<char> buffer_;
 };
-
-struct Header {
-  std::string schema;
-  std::string codec = "null";
-  std::string sync;
-};
-
-std::string_view ReadHeaderText(ByteReader& file) {
-  constexpr uint64_t kMaxSize = uint64_t{4} << 20;
-  const uint64_t size = file.Length();
-  if (size > kMaxSize) file.Fail("its schema, or a name in its header, is longer than 4 MiB");
-  return file.Bytes(size);
-}
-
-absl::StatusOr<Header> ReadHeader(ByteReader& file) {
-  if (file.Bytes(kMagic.size()) != kMagic && file.ok()) {
-    return absl::DataLossError("not an Avro container file of version 1");
-  }
-  Header header;
-  while (uint64_t count = file.ItemCount()) {
-    for (; count > 0 && file.ok(); --count) {
-      const std::string_view name = ReadHeaderText(file);
-      if (name == "avro.schema") {
-        header.schema = ReadHeaderText(file);
-      } else if (name == "avro.codec") {
-        header.codec = ReadHeaderText(file);
-      } else {
-        file.Skip(file.Length());
-      }
-    }
-  }
-  header.sync = file.Bytes(kSyncSize);
-  if (!file.ok()) return file.status();
-  return header;
-}
 
 class AvroDecoder final : public Decoder {
  public:

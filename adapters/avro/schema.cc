@@ -162,6 +162,8 @@ class SchemaParser {
       const Json& name = MemberOf(field, "name");
       if (!name.is_string()) return BadSchema("a field without a name");
       type.names.emplace_back(TextOf(name));
+      const Json& id = MemberOf(field, "field-id");
+      type.field_ids.push_back(id.is_number_integer() ? id.get<int64_t>() : -1);
       type.labels.push_back(internal::RecordText::Quote(TextOf(name)) + ':');
       PARTINGEST_ASSIGN_OR_RETURN(type.children.emplace_back(),
                                   Parse(MemberOf(field, "type"), space, depth + 1));

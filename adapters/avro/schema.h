@@ -47,6 +47,8 @@ struct Type {
   std::vector<std::string> labels;
   // Its values are encoded as nothing, so the end of the data does not bound their number.
   bool takes_no_bytes = false;
+  // The "field-id" of each of a record's fields, or -1.
+  std::vector<int64_t> field_ids;
 };
 
 // A file's types, the root first. They point at each other, so move it and do not copy it.

@@ -16,6 +16,6 @@ endif()
 partingest_adapter(delta)
 target_link_libraries(
   partingest_delta
-  PUBLIC partingest::core
-  PRIVATE partingest::adapter_lake absl::cleanup absl::strings fmt::fmt nlohmann_json::nlohmann_json
+  PUBLIC partingest::core partingest::adapter_lake
+  PRIVATE absl::cleanup absl::strings fmt::fmt nlohmann_json::nlohmann_json
           Parquet::parquet_shared PkgConfig::isal roaring::roaring)

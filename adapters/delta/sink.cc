@@ -2,12 +2,24 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_replace.h"
+#include "base/status.h"
+#include "lake/table_sink.h"
 #include "partingest/delta.h"
 #include "partingest/registry.h"
+#include "table.h"
 
 namespace partingest {
+
+std::shared_ptr<DeltaSink> NewDeltaSink(std::shared_ptr<ObjectStore> store, DeltaOptions options) {
+  lake::Settings settings{.format = "Delta",
+                          .elsewhere = "name another folder in sink.url",
+                          .compact_after = options.compact_after,
+                          .marks_rows = options.deletion_vectors,
+                          .days_by_arrival = options.days_by_arrival,
+                          .clock = std::move(options.clock)};
+  return std::make_shared<lake::TableSink<DeltaSink>>(
+      std::make_unique<delta::Table>(std::move(store), std::move(settings)));
+}
 
 absl::StatusOr<std::shared_ptr<DeltaSink>> OpenDeltaSink(const SinkOptions& sink,
                                                          const Registry& registry) {
@@ -22,33 +34,18 @@ absl::StatusOr<std::shared_ptr<DeltaSink>> OpenDeltaSink(const SinkOptions& sink
         "sink.url: name the table's folder, as in delta:PATH or delta:s3://BUCKET/FOLDER");
   }
   place.options = sink.options;
-  DeltaOptions options;
-  if (const auto given = place.options.extract("compact_after")) {
-    if (!absl::SimpleAtoi(given.mapped(), &options.compact_after) || options.compact_after < 0 ||
-        options.compact_after == 1) {
-      return absl::InvalidArgumentError(
-          "sink.options.compact_after: is a number of files from 2, or 0 for never");
-    }
-  }
+  lake::Settings settings;
+  PARTINGEST_RETURN_IF_ERROR(settings.TakeFrom(place.options));
+  DeltaOptions options{.compact_after = settings.compact_after,
+                       .days_by_arrival = settings.days_by_arrival};
   if (const auto given = place.options.extract("deletion_vectors")) {
     options.deletion_vectors = given.mapped() == "true";
     if (!options.deletion_vectors && given.mapped() != "false") {
       return absl::InvalidArgumentError("sink.options.deletion_vectors: is true or false");
     }
   }
-  if (const auto given = place.options.extract("partition_by")) {
-    options.days_by_arrival = given.mapped() == "arrival";
-    if (!options.days_by_arrival && given.mapped() != "event") {
-      return absl::InvalidArgumentError(R"(sink.options.partition_by: is "event" or "arrival")");
-    }
-  }
-  auto store = registry.OpenStore(place);
-  if (store.ok()) return NewDeltaSink(*std::move(store), std::move(options));
-  // Stores take themselves for the source.
-  return absl::Status(
-      store.status().code(),
-      absl::StrReplaceAll(store.status().message(),
-                          {{"source.url", "sink.url"}, {"source.options", "sink.options"}}));
+  PARTINGEST_ASSIGN_OR_RETURN(auto store, lake::OpenSinkStore(registry, place.url, place.options));
+  return NewDeltaSink(std::move(store), std::move(options));
 }
 
 void RegisterDelta(Registry& registry) {

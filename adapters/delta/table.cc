@@ -1,29 +1,15 @@
 #include "table.h"
 
-#include <algorithm>
-#include <random>
 #include <utility>
 
 #include "base/status.h"
 #include "fmt/format.h"
-#include "lake/store_io.h"
 #include "partingest/retries.h"
 
 namespace partingest::delta {
 namespace {
 
-constexpr int kCommitAttempts = 200;
-constexpr int kLogReadings = 4;
 constexpr const char* kProbeKey = "_partingest/create-only-probe";
-
-DeltaOptions WithClock(DeltaOptions options) {
-  if (!options.clock) options.clock = NewSystemClock();
-  return options;
-}
-
-absl::Status AboutTable(const absl::Status& status) {
-  return {status.code(), fmt::format("the Delta table {}", internal::Message(status))};
-}
 
 Json CommitInfo(std::string_view operation, absl::Time now) {
   Json info;
@@ -38,23 +24,36 @@ Json CommitInfo(std::string_view operation, absl::Time now) {
 
 }  // namespace
 
-Table::Table(std::shared_ptr<ObjectStore> store, DeltaOptions options)
-    : options_(WithClock(std::move(options))),
-      store_(WithRetries(std::move(store), {}, options_.clock)),
+Table::Table(std::shared_ptr<ObjectStore> store, lake::Settings settings)
+    : lake::Table(std::move(settings)),
+      store_(WithRetries(std::move(store), {}, this->settings().clock)),
       log_(*store_) {}
 
-lake::Workspace Table::WorkspaceOf(const TableSpec& spec,
-                                   const std::shared_ptr<const TableSchema>& schema) {
-  const auto describe = [this, schema](const lake::WrittenFile& written) -> lake::FilePtr {
-    return std::make_shared<DataFile>(DataFile::New(written, *schema, Now()));
-  };
-  return {*store_, workers_, turns_, spec, schema, describe};
+lake::FilePtr Table::Describe(const lake::WrittenFile& written,
+                              const lake::Definition& definition) {
+  return std::make_shared<DataFile>(
+      DataFile::New(written, static_cast<const TableSchema&>(definition), Now()));
 }
 
-absl::StatusOr<std::shared_ptr<const TableSchema>> Table::Schema() {
+absl::StatusOr<lake::Files> Table::StoreMarks(const lake::Workspace& space,
+                                              std::span<const lake::MarkedFile> marked,
+                                              std::vector<std::string>& keys) {
+  VectorFile vectors;
+  lake::Files files;
+  for (const auto& [file, marks] : marked) {
+    files.push_back(
+        std::make_shared<DataFile>(DataFile::Of(file).With(vectors.Add(marks), marks.size())));
+  }
+  keys.push_back(vectors.key());
+  PARTINGEST_RETURN_IF_ERROR(lake::PutNew(space.store, vectors.key(), vectors.bytes()));
+  return files;
+}
+
+absl::StatusOr<lake::DefinitionPtr> Table::Readable() {
   if (!log_.exists()) return absl::NotFoundError("there is no Delta table at sink.url");
   if (schema_definitions_ != log_.definitions()) {
-    absl::StatusOr<TableSchema> schema = TableSchema::Parse(log_.protocol(), log_.metadata());
+    absl::StatusOr<TableSchema> schema =
+        TableSchema::Parse(log_.protocol(), log_.metadata(), settings());
     if (!schema.ok()) return AboutTable(schema.status());
     schema_ = std::make_shared<const TableSchema>(*std::move(schema));
     schema_definitions_ = log_.definitions();
@@ -62,88 +61,115 @@ absl::StatusOr<std::shared_ptr<const TableSchema>> Table::Schema() {
   return schema_;
 }
 
-absl::StatusOr<std::shared_ptr<const TableSchema>> Table::WritableSchema() {
-  PARTINGEST_ASSIGN_OR_RETURN(auto schema, Schema());
-  if (!schema->unwritable.ok()) return AboutTable(schema->unwritable);
-  return schema;
+absl::StatusOr<std::shared_ptr<const TableSchema>> Table::NewestSchema() {
+  PARTINGEST_RETURN_IF_ERROR(log_.Refresh());
+  PARTINGEST_RETURN_IF_ERROR(Writable().status());
+  return schema_;
 }
 
-absl::StatusOr<std::string> Table::Epoch() {
-  PARTINGEST_ASSIGN_OR_RETURN(const int64_t vacuums, log_.Txn(kVacuumAppId));
-  return fmt::format("{} {}", TextIn(log_.metadata(), "id"), vacuums);
+absl::StatusOr<lake::DefinitionPtr> Table::Retyped(std::span<const Column> columns) {
+  const Json retype = RetypeAction(columns, log_.metadata());
+  PARTINGEST_ASSIGN_OR_RETURN(
+      TableSchema wider,
+      TableSchema::Parse(log_.protocol(), Member(retype, "metaData"), settings()));
+  return std::make_shared<const TableSchema>(std::move(wider));
 }
 
-absl::Status Table::Retrying(absl::FunctionRef<absl::Status()> work) {
-  for (int reading = 1;; ++reading) {
-    absl::Status status = work();
-    if (!IsVanished(status)) return status;
-    log_.Forget();
-    if (reading == kLogReadings) {
-      return absl::DataLossError(
-          fmt::format("the Delta table is damaged: {}", internal::Message(status)));
-    }
+std::string Table::Version() const {
+  return fmt::format("{} {}", TextIn(log_.metadata(), "id"), log_.version());
+}
+
+absl::StatusOr<lake::Attempt> Table::AttemptAt(lake::Proposal proposal) {
+  const bool changes_data = proposal.changes_data;
+  if (changes_data && schema_->append_only &&
+      !(proposal.removed.empty() && proposal.remarked.empty())) {
+    return absl::FailedPreconditionError(
+        "the Delta table sets delta.appendOnly, and this commit must replace rows; unset it");
   }
+  const absl::Time now = Now();
+  Actions actions;
+  if (proposal.counters.contains(lake::kNotesCounter))
+    actions = FormatWithNotesActions(log_.metadata());
+  if (!proposal.retyped.empty()) actions.push_back(RetypeAction(proposal.retyped, log_.metadata()));
+  for (const auto& [name, value] : proposal.counters)
+    actions.push_back(TxnAction(name, value, now));
+  for (const auto& [before, after] : proposal.remarked) {
+    proposal.removed.push_back(before);
+    proposal.added.push_back(after);
+  }
+  for (const lake::FilePtr& file : proposal.removed)
+    actions.push_back(DataFile::Of(file).RemoveAction(changes_data, now));
+  for (const lake::FilePtr& file : proposal.added)
+    actions.push_back(DataFile::Of(file).AddAction(changes_data));
+  return Committing(proposal.operation, std::move(actions));
 }
 
-absl::Status Table::Transact(std::string_view operation,
-                             absl::FunctionRef<absl::StatusOr<Actions>()> prepare) {
-  const auto decide = [&]() -> absl::StatusOr<std::optional<Actions>> {
-    const std::pair seen(log_.version(), TextIn(log_.metadata(), "id"));
-    PARTINGEST_ASSIGN_OR_RETURN(Actions actions, prepare());
-    if (actions.empty()) return actions;
-    // That may have taken long, and a put also succeeds where an old version has expired.
-    PARTINGEST_RETURN_IF_ERROR(log_.Refresh());
-    if (seen != std::pair(log_.version(), TextIn(log_.metadata(), "id"))) return std::nullopt;
-    return actions;
-  };
-  int overtaken = 0;
-  return Transact(operation, decide, [&] {
-    BackOff(overtaken++);
-    return absl::OkStatus();
-  });
-}
-
-absl::Status Table::Transact(std::string_view operation,
-                             absl::FunctionRef<absl::StatusOr<std::optional<Actions>>()> decide,
-                             absl::FunctionRef<absl::Status()> work) {
-  // An attempt takes up to three: to do the work, to do what needs a turn, and to commit.
-  constexpr int kSteps = 3 * kCommitAttempts;
-  int steps = 0;
-  for (int races_lost = 0; races_lost < kCommitAttempts; ++races_lost) {
-    std::optional<Actions> actions;
-    PARTINGEST_RETURN_IF_ERROR(Retrying([&]() -> absl::Status {
-      while (!actions && steps++ < kSteps) {
-        PARTINGEST_RETURN_IF_ERROR(log_.Refresh());
-        PARTINGEST_ASSIGN_OR_RETURN(actions, decide());
-        if (!actions) PARTINGEST_RETURN_IF_ERROR(Unlocked(work));
-      }
-      return absl::OkStatus();
-    }));
-    if (!actions) break;
-    if (actions->empty()) return absl::OkStatus();
+lake::Attempt Table::Committing(std::string_view operation, Actions actions) {
+  if (actions.empty()) return nullptr;
+  actions.insert(actions.begin(), CommitInfo(operation, Now()));
+  return [this, actions = std::move(actions)]() -> absl::StatusOr<bool> {
     PARTINGEST_RETURN_IF_ERROR(CheckCreateOnly());
-    actions->insert(actions->begin(), CommitInfo(operation, Now()));
-    const absl::StatusOr<bool> landed = log_.TryCommit(*actions);
-    if (IsVanished(landed.status())) return absl::UnavailableError(landed.status().message());
-    if (!landed.ok() || *landed) return landed.status();
-    Unlocked([&] { BackOff(races_lost); });
-  }
-  return absl::UnavailableError(
-      fmt::format("other writers got to the Delta table first {} times", kCommitAttempts));
+    return log_.TryCommit(actions);
+  };
 }
 
-void Table::BackOff(int times_before) const {
-  const int64_t most_micros = int64_t{2000} * std::min(times_before * times_before, 250);
-  options_.clock->SleepFor(absl::Microseconds(std::random_device()() % (most_micros + 1)), {});
+absl::StatusOr<std::string> Table::Open(const TableSpec& spec, bool create) {
+  PARTINGEST_RETURN_IF_ERROR(lake::CheckColumnNames(spec, settings().format, " .,;{}()\n\t="));
+  std::string identity;
+  PARTINGEST_RETURN_IF_ERROR(Transact([&]() -> absl::StatusOr<lake::Attempt> {
+    if (create && !log_.exists()) PARTINGEST_RETURN_IF_ERROR(CheckHoldsNoData());
+    if (create && !log_.exists()) {
+      Actions actions = NewTableActions(spec, settings(), Now());
+      identity = TextIn(Member(actions.back(), "metaData"), "id");
+      return Committing("CREATE TABLE", std::move(actions));
+    }
+    PARTINGEST_RETURN_IF_ERROR(Writable().status());
+    PARTINGEST_RETURN_IF_ERROR(schema_->CheckFits(spec, settings()));
+    identity = schema_->id;
+    return Committing("ALTER TABLE",
+                      UpgradeActions(spec, settings(), *schema_, log_.protocol(), log_.metadata()));
+  }));
+  return identity;
 }
 
-absl::Status Table::CheckpointIfDue() {
+absl::Status Table::Tidy() {
   return Retrying([&]() -> absl::Status {
-    PARTINGEST_RETURN_IF_ERROR(log_.Refresh());
-    PARTINGEST_ASSIGN_OR_RETURN(const auto schema, WritableSchema());
+    PARTINGEST_ASSIGN_OR_RETURN(const auto schema, NewestSchema());
     if (!log_.CheckpointIsDue(schema->checkpoint_interval)) return absl::OkStatus();
     return log_.WriteCheckpoint(Now() - schema->file_retention);
   });
+}
+
+// Vacuum may delete the log before the checkpoint that this writes.
+absl::Status Table::RetireStatistics() {
+  PARTINGEST_RETURN_IF_ERROR(Transact([&]() -> absl::StatusOr<lake::Attempt> {
+    PARTINGEST_RETURN_IF_ERROR(Writable().status());
+    return Propose({.operation = "PURGE", .counters = {{kPurgeAppId, log_.version() + 1}}});
+  }));
+  return Retrying([&]() -> absl::Status {
+    PARTINGEST_ASSIGN_OR_RETURN(const auto schema, NewestSchema());
+    return log_.WriteCheckpoint(Now() - schema->file_retention);
+  });
+}
+
+// Vacuum would take another's Parquet files for the new table's leftovers.
+absl::Status Table::CheckHoldsNoData() {
+  std::string found;
+  PARTINGEST_RETURN_IF_ERROR(ListPages(*store_, {.delimited = true}, [&](const ListPage& page) {
+    for (const ObjectInfo& object : page.objects) {
+      if (IsDataKey(object.key)) found = object.key;
+    }
+    for (const std::string& folder : page.prefixes) {
+      if (folder.starts_with("dt=")) found = folder;
+    }
+    return absl::OkStatus();
+  }));
+  if (found.empty()) return absl::OkStatus();
+  // They may be those of a worker that has just made the table.
+  PARTINGEST_RETURN_IF_ERROR(log_.Refresh());
+  if (log_.exists()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      fmt::format("sink.url holds {} but no Delta log; empty the folder, or name another", found));
 }
 
 absl::Status Table::CheckCreateOnly() {

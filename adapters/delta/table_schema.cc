@@ -20,10 +20,6 @@ namespace {
 // A table has the second only once it has a note, or if its days go by arrival.
 constexpr int kFirstFormat = 1;
 constexpr int kTableFormat = 2;
-constexpr const char* kFormatProperty = "partingest.format";
-constexpr const char* kModeProperty = "partingest.mode";
-constexpr const char* kHasIdProperty = "partingest.hasId";
-constexpr const char* kDaysProperty = "partingest.partitionBy";
 constexpr const char* kVectorsProperty = "delta.enableDeletionVectors";
 constexpr const char* kVectorsFeature = "deletionVectors";
 constexpr const char* kIndexedProperty = "delta.dataSkippingStatsColumns";
@@ -32,7 +28,8 @@ constexpr size_t kColumnsInLog = 32;
 // In a field's metadata: Delta has no type for JSON text.
 constexpr const char* kTypeNote = "partingest.type";
 
-absl::Status Refusal(const std::string& fact) { return absl::FailedPreconditionError(fact); }
+using lake::kFormatProperty;
+using lake::Refusal;
 
 std::string DeltaTypeName(const ColumnType& type) {
   if (type.kind == ColumnType::kInt64) return "long";
@@ -125,19 +122,8 @@ absl::Duration ParseInterval(const std::string& text, absl::Duration otherwise) 
   return sum;
 }
 
-absl::Status ReadProperties(const Json& properties, TableSchema& schema) {
-  int format = 0;
-  if (!absl::SimpleAtoi(TextIn(properties, kFormatProperty), &format)) {
-    return Refusal("was not made by partingest; name another folder in sink.url");
-  }
-  if (format > kTableFormat) {
-    return Refusal(fmt::format("has format {}, and this partingest knows {}; upgrade partingest",
-                               format, kTableFormat));
-  }
-  schema.mode = TextIn(properties, kModeProperty);
-  schema.has_id = TextIn(properties, kHasIdProperty) == "true";
-  schema.days_by_arrival = TextIn(properties, kDaysProperty) == "arrival";
-  schema.deletion_vectors = absl::EqualsIgnoreCase(TextIn(properties, kVectorsProperty), "true");
+void ReadDeltaProperties(const Json& properties, TableSchema& schema) {
+  schema.marks_rows = absl::EqualsIgnoreCase(TextIn(properties, kVectorsProperty), "true");
   schema.append_only = absl::EqualsIgnoreCase(TextIn(properties, "delta.appendOnly"), "true");
   if (int64_t commits = 0;
       absl::SimpleAtoi(TextIn(properties, "delta.checkpointInterval"), &commits) && commits > 0) {
@@ -155,7 +141,6 @@ absl::Status ReadProperties(const Json& properties, TableSchema& schema) {
         Refusal("sets delta.setTransactionRetentionDuration, which would expire the marks that "
                 "keep rows from being loaded twice; unset it"));
   }
-  return absl::OkStatus();
 }
 
 absl::Status ReadFields(const Json& fields, TableSchema& schema) {
@@ -176,16 +161,7 @@ absl::Status ReadFields(const Json& fields, TableSchema& schema) {
       schema.columns.push_back({.name = name, .type = *type});
     }
   }
-  for (size_t i = 0; i < kSystemColumns.size(); ++i) {
-    const auto& [name, kind] = kSystemColumns[i];
-    const std::optional<size_t> place = schema.Find(name);
-    if (!place || DeltaTypeName(schema.columns[*place].type) != DeltaTypeName({kind})) {
-      return Refusal(fmt::format("has lost its column {} of the type {}; restore it", name,
-                                 DeltaTypeName({kind})));
-    }
-    schema.own[i] = *place;
-  }
-  return absl::OkStatus();
+  return schema.FindOwnColumns("_partition");
 }
 
 // Whether the log is to have bounds for a declared column. Engines differ on how the property
@@ -210,7 +186,8 @@ void ReadIndexed(const Json& properties, TableSchema& schema) {
 
 }  // namespace
 
-absl::StatusOr<TableSchema> TableSchema::Parse(const Json& protocol, const Json& metadata) {
+absl::StatusOr<TableSchema> TableSchema::Parse(const Json& protocol, const Json& metadata,
+                                               const lake::Settings& settings) {
   Json layout = Json::parse(TextIn(metadata, "schemaString"), nullptr, false);
   TableSchema schema;
   schema.id = TextIn(metadata, "id");
@@ -219,8 +196,10 @@ absl::StatusOr<TableSchema> TableSchema::Parse(const Json& protocol, const Json&
   }
   PARTINGEST_RETURN_IF_ERROR(CheckProtocol(protocol, "Reader", 1, 3));
   schema.unwritable = CheckProtocol(protocol, "Writer", 2, 7);
-  PARTINGEST_RETURN_IF_ERROR(ReadProperties(Member(metadata, "configuration"), schema));
-  schema.deletion_vectors &=
+  PARTINGEST_RETURN_IF_ERROR(
+      schema.ReadProperties(Member(metadata, "configuration"), kTableFormat, settings));
+  ReadDeltaProperties(Member(metadata, "configuration"), schema);
+  schema.marks_rows &=
       ListsVectors(protocol, "readerFeatures") && ListsVectors(protocol, "writerFeatures");
   if (Member(metadata, "partitionColumns") != Json::array({"dt"})) {
     return Refusal("is no longer partitioned by dt alone; restore that");
@@ -230,47 +209,7 @@ absl::StatusOr<TableSchema> TableSchema::Parse(const Json& protocol, const Json&
   return schema;
 }
 
-absl::Status TableSchema::CheckDays(const DeltaOptions& options) const {
-  if (days_by_arrival == options.days_by_arrival) return absl::OkStatus();
-  return Refusal(fmt::format(
-      R"(sink.options.partition_by: the Delta table was made with "{}", and its rows cannot change )"
-      "their days; restore that setting, or name another folder in sink.url",
-      days_by_arrival ? "arrival" : "event"));
-}
-
-absl::Status TableSchema::CheckFits(const TableSpec& table, const DeltaOptions& options) const {
-  PARTINGEST_RETURN_IF_ERROR(CheckDays(options));
-  const auto refuse = [&](const std::string& fact) {
-    return Refusal(fmt::format(
-        "the Delta table {} {}; restore that setting, or name another folder in sink.url",
-        table.name, fact));
-  };
-  if (mode != ToString(table.mode)) return refuse("has mode " + mode);
-  if (has_id != table.has_id) return refuse(has_id ? "has an id" : "has no id");
-  for (const Column& column : table.columns) {
-    const std::optional<size_t> place = Find(column.name);
-    if (place && columns[*place].type != column.type) {
-      return refuse(fmt::format("has the column {} as {} (`partingest migrate` widens a type)",
-                                column.name, ToString(columns[*place].type)));
-    }
-  }
-  return absl::OkStatus();
-}
-
-absl::Status CheckColumnNames(const TableSpec& table) {
-  for (const Column& column : table.columns) {
-    const bool is_day = absl::EqualsIgnoreCase(column.name, "dt");
-    if (!is_day && column.name.find_first_of(" .,;{}()\n\t=") == std::string::npos) continue;
-    return absl::InvalidArgumentError(fmt::format(
-        R"(records.columns: a Delta table cannot have the column "{}", as {}; give it another )"
-        R"("name", and keep this one in "from")",
-        column.name,
-        is_day ? "dt holds each row's day" : "its readers fail on spaces and .,;{}()= in a name"));
-  }
-  return absl::OkStatus();
-}
-
-Actions NewTableActions(const TableSpec& table, const DeltaOptions& options, absl::Time now) {
+Actions NewTableActions(const TableSpec& table, const lake::Settings& settings, absl::Time now) {
   Json layout;
   layout["type"] = "struct";
   Json& fields = layout["fields"];
@@ -287,11 +226,8 @@ Actions NewTableActions(const TableSpec& table, const DeltaOptions& options, abs
   metadata["partitionColumns"].push_back("dt");
   metadata["createdTime"] = absl::ToUnixMillis(now);
   Json& properties = metadata["configuration"];
-  properties[kFormatProperty] =
-      std::to_string(options.days_by_arrival ? kTableFormat : kFirstFormat);
-  if (options.days_by_arrival) properties[kDaysProperty] = "arrival";
-  properties[kModeProperty] = ToString(table.mode);
-  properties[kHasIdProperty] = table.has_id ? "true" : "false";
+  properties =
+      lake::OwnProperties(table, settings.days_by_arrival ? kTableFormat : kFirstFormat, settings);
   // Other engines then keep these too, and we find a partition's files by them.
   std::string indexed = "_id,_time,_source,_partition,_key";
   for (size_t i = 0; i < std::min(table.columns.size(), kColumnsInLog); ++i) {
@@ -302,13 +238,13 @@ Actions NewTableActions(const TableSpec& table, const DeltaOptions& options, abs
   Json protocol;
   protocol["minReaderVersion"] = 1;
   protocol["minWriterVersion"] = 2;
-  if (options.deletion_vectors) EnableVectors(protocol, metadata);
+  if (settings.marks_rows) EnableVectors(protocol, metadata);
   return {NewAction("protocol", std::move(protocol)), NewAction("metaData", std::move(metadata))};
 }
 
 // New columns stay out of kIndexedProperty. Older files have no statistics for them, and delta-rs
 // would skip those in a search for nulls.
-Actions UpgradeActions(const TableSpec& table, const DeltaOptions& options,
+Actions UpgradeActions(const TableSpec& table, const lake::Settings& settings,
                        const TableSchema& schema, Json protocol, Json metadata) {
   Json layout;
   for (const Column& column : table.columns) {
@@ -317,7 +253,7 @@ Actions UpgradeActions(const TableSpec& table, const DeltaOptions& options,
     layout["fields"].push_back(FieldOf(column.name, column.type));
   }
   Actions actions;
-  if (options.deletion_vectors && !schema.deletion_vectors) {
+  if (settings.marks_rows && !schema.marks_rows) {
     EnableVectors(protocol, metadata);
     actions.push_back(NewAction("protocol", std::move(protocol)));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <fstream>
 #include <sstream>
 #include <string>
@@ -84,6 +85,10 @@ absl::StatusOr<std::shared_ptr<sdk::Client>> OpenClient(const GcsOptions& option
   if (!options.endpoint.empty()) settings.set<sdk::RestEndpointOption>(options.endpoint);
   if (options.anonymous) {
     settings.set<cloud::UnifiedCredentialsOption>(cloud::MakeInsecureCredentials());
+  } else if (!options.vended_token.empty()) {
+    // The service says when it has expired.
+    settings.set<cloud::UnifiedCredentialsOption>(cloud::MakeAccessTokenCredentials(
+        options.vended_token, std::chrono::system_clock::time_point::max()));
   } else if (!options.credentials_file.empty()) {
     PARTINGEST_ASSIGN_OR_RETURN(std::string key, ReadKeyFile(options.credentials_file));
     settings.set<cloud::UnifiedCredentialsOption>(

@@ -30,6 +30,7 @@ absl::StatusOr<GcsOptions> ParseOptions(std::string_view url, const AdapterOptio
                                     {"credentials_file", &options.credentials_file},
                                     {"endpoint", &options.endpoint},
                                     {"stall_timeout", &options.stall_timeout},
+                                    {"vended_token", &options.vended_token},
                                 }));
   return options;
 }

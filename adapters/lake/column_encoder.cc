@@ -107,12 +107,12 @@ std::shared_ptr<arrow::Buffer> Borrow(std::string_view bytes) {
 
 }  // namespace
 
-parquet::schema::NodePtr ParquetNode(const Column& column) {
+parquet::schema::NodePtr ParquetNode(const Column& column, int field_id) {
   using parquet::LogicalType;
   const auto node = [&](const std::shared_ptr<const LogicalType>& logical,
                         parquet::Type::type physical, int length = -1) {
     return parquet::schema::PrimitiveNode::Make(column.name, parquet::Repetition::OPTIONAL, logical,
-                                                physical, length);
+                                                physical, length, field_id);
   };
   switch (column.type.kind) {
     case ColumnType::kInt64:

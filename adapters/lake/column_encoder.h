@@ -14,7 +14,8 @@
 
 namespace partingest::lake {
 
-parquet::schema::NodePtr ParquetNode(const Column& column);
+// `field_id` is -1 for none.
+parquet::schema::NodePtr ParquetNode(const Column& column, int field_id);
 
 // One column of one row group, as compressed pages: dictionary indexes until the dictionary is
 // full, and plain values from there on.

@@ -3,15 +3,12 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "base/status.h"
-#include "lake/compaction.h"
+#include "compaction.h"
 #include "operations.h"
 #include "publish.h"
 
-namespace partingest::delta {
+namespace partingest::lake {
 namespace {
-
-using lake::CompactionCensus;
-using lake::CompactionRule;
 
 // Of the files that `filter` admits.
 absl::StatusOr<CompactionCensus> TakeCensus(Table& table, const FileFilter& filter,
@@ -19,9 +16,9 @@ absl::StatusOr<CompactionCensus> TakeCensus(Table& table, const FileFilter& filt
   CompactionCensus census(rule);
   PARTINGEST_RETURN_IF_ERROR(table.Retrying([&]() -> absl::Status {
     census = CompactionCensus(rule);
-    PARTINGEST_RETURN_IF_ERROR(table.log().Poll());
-    PARTINGEST_RETURN_IF_ERROR(table.WritableSchema().status());
-    return table.log().ForEachFile(filter, [&](const DataFile& file) {
+    PARTINGEST_RETURN_IF_ERROR(table.Poll());
+    PARTINGEST_RETURN_IF_ERROR(table.Writable().status());
+    return table.ForEachFile(filter, [&](const StoredFile& file) {
       census.Count(file);
       return absl::OkStatus();
     });
@@ -33,16 +30,16 @@ absl::StatusOr<CompactionCensus> TakeCensus(Table& table, const FileFilter& filt
 absl::StatusOr<CompactionCensus> CompactDays(Table& table, const TableSpec& spec,
                                              const FileFilter& filter, const CompactionRule& rule) {
   PARTINGEST_ASSIGN_OR_RETURN(CompactionCensus census, TakeCensus(table, filter, rule));
-  const auto check = [](const TableSchema&) -> absl::StatusOr<std::optional<Actions>> {
-    return Actions();
+  const auto check = [](const Definition&) -> absl::StatusOr<std::optional<Counters>> {
+    return Counters();
   };
   for (std::set<Day>& days : census.Commits()) {
-    lake::Compaction compaction(std::move(days), rule);
+    Compaction compaction(std::move(days), rule);
     PARTINGEST_RETURN_IF_ERROR(
         Publish(table, spec, compaction,
                 {.operation = "OPTIMIZE", .changes_data = false, .check = check})
             .status());
-    PARTINGEST_RETURN_IF_ERROR(table.CheckpointIfDue());
+    PARTINGEST_RETURN_IF_ERROR(table.Tidy());
   }
   return census;
 }
@@ -50,15 +47,16 @@ absl::StatusOr<CompactionCensus> CompactDays(Table& table, const TableSpec& spec
 }  // namespace
 
 absl::Status CompactCrowdedDays(Table& table, const TableSpec& spec, const CommitSummary& commit) {
-  const int least_files = table.options().compact_after;
+  const int least_files = table.settings().compact_after;
   if (least_files <= 0 || commit.days.empty()) return absl::OkStatus();
   return CompactDays(table, spec, {.days = commit.days},
                      CompactionRule::AfterCommit(spec, least_files, commit.files))
       .status();
 }
 
-absl::Status FoldVectors(Table& table, const TableSpec& spec) {
-  return CompactDays(table, spec, {}, CompactionRule::OfMarks(spec)).status();
+absl::Status FoldAndRetire(Table& table, const TableSpec& spec) {
+  PARTINGEST_RETURN_IF_ERROR(CompactDays(table, spec, {}, CompactionRule::OfMarks(spec)).status());
+  return table.RetireStatistics();
 }
 
 absl::StatusOr<CompactResult> CompactTable(Table& table, const CompactOptions& options) {
@@ -66,10 +64,10 @@ absl::StatusOr<CompactResult> CompactTable(Table& table, const CompactOptions& o
   const TableSpec spec{.memory = options.memory, .stop = options.stop, .requests = kRequests};
   const CompactionRule rule = CompactionRule::Thorough(options.memory);
   const absl::Cleanup shrink = [&] { table.workers().FreeBuffers(); };
-  PARTINGEST_RETURN_IF_ERROR(table.CheckpointIfDue());
+  PARTINGEST_RETURN_IF_ERROR(table.Tidy());
   PARTINGEST_ASSIGN_OR_RETURN(const CompactionCensus before, CompactDays(table, spec, {}, rule));
   PARTINGEST_ASSIGN_OR_RETURN(const CompactionCensus after, TakeCensus(table, {}, rule));
   return CompactResult{before.files(), after.files(), before.bytes(), after.bytes()};
 }
 
-}  // namespace partingest::delta
+}  // namespace partingest::lake

@@ -28,6 +28,7 @@ struct ContentDigest {
 void AddToDigest(const FileSchema& schema, const Piece& piece, ContentDigest& digest) {
   std::vector<uint64_t> hashes(piece.rows.size());
   for (size_t column = 0; column < piece.chunk.size(); ++column) {
+    if (column == schema.day) continue;  // Another engine's file need not hold it.
     const Cells& cells = piece.chunk[column];
     const bool is_text = IsText(schema.columns[column].type);
     for (size_t i = 0; i < hashes.size(); ++i) {

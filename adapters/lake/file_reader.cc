@@ -153,25 +153,19 @@ absl::StatusOr<FileReader> FileReader::Open(const Workspace& space, const Stored
   PARTINGEST_RETURN_IF_ERROR(CheckStop(space.spec.stop));
   ObjectStore& store = space.store;
   const FileSchema& schema = *space.schema;
-  if (file.key.starts_with('/') || file.key.find(":/") != std::string::npos) {
-    return absl::FailedPreconditionError(
-        "the table names a file by an absolute path, as a shallow clone does, and partingest "
-        "reads only the table's own folder");
-  }
-  PARTINGEST_ASSIGN_OR_RETURN(auto object, StatIfThere(store, file.key));
-  if (!object) return Vanished(fmt::format("its file {} is missing", file.key));
   FileReader reader;
   reader.stop_ = space.spec.stop;
   reader.schema_ = &schema;
-  PARTINGEST_ASSIGN_OR_RETURN(reader.input_, ParquetInput::Open(store, *std::move(object), memory));
+  PARTINGEST_ASSIGN_OR_RETURN(reader.input_, ParquetInput::Open(store, file.key, memory));
   const parquet::FileMetaData& metadata = reader.input_->metadata();
   for (int group = 0; group < metadata.num_row_groups(); ++group) {
     reader.rows_ += metadata.RowGroup(group)->num_rows();
   }
   reader.leaves_.assign(schema.columns.size(), -1);
   for (int leaf = 0; leaf < metadata.num_columns(); ++leaf) {
-    const std::string& name = metadata.schema()->GetColumnRoot(leaf)->name();
-    const std::optional<size_t> column = schema.Find(name);
+    const parquet::schema::Node& node = *metadata.schema()->GetColumnRoot(leaf);
+    const std::string& name = node.name();
+    const std::optional<size_t> column = schema.FindStored(name, node.field_id());
     if (!column) continue;
     if (!CanRead(*metadata.schema()->Column(leaf), schema.columns[*column].type)) {
       return absl::DataLossError(fmt::format("{} of the table does not hold {} as {}", file.key,

@@ -1,5 +1,7 @@
 #include "file_schema.h"
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "base/status.h"
 #include "partingest/sink_rules.h"
@@ -13,6 +15,13 @@ std::optional<size_t> FileSchema::Find(std::string_view name) const {
     if (absl::EqualsIgnoreCase(columns[i].name, internal::ToAbsl(name))) return i;
   }
   return std::nullopt;
+}
+
+std::optional<size_t> FileSchema::FindStored(std::string_view name, int field_id) const {
+  if (field_ids.empty() || field_id < 0) return Find(name);
+  const auto found = std::ranges::find(field_ids, field_id);
+  if (found == field_ids.end()) return std::nullopt;
+  return found - field_ids.begin();
 }
 
 std::vector<std::optional<size_t>> FileSchema::Places(const TableSpec& table) const {

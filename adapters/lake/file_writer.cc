@@ -17,10 +17,11 @@ constexpr size_t kCellsToShare = 64 << 10;
 
 }  // namespace
 
-FileWriter::FileWriter(const Workspace& space, size_t file_bytes,
+FileWriter::FileWriter(const Workspace& space, Day day, size_t file_bytes,
                        std::function<std::string(size_t)> take_buffer)
     : space_(space),
       schema_(*space.schema),
+      day_(day),
       file_bytes_(file_bytes),
       take_buffer_(std::move(take_buffer)) {
   for (const Column& column : schema_.columns) bounds_.emplace_back(column.type.kind);
@@ -55,12 +56,14 @@ absl::Status FileWriter::Add(std::span<const Piece> pieces) {
       if (!SameMemory(piece.chunk[i], piece.chunk[encoded_by_[i]])) Separate(i);
     }
   }
+  const Cells day = day_ == kNoDay ? Cells() : Cells::Constant(day_);
   const auto encode = [&](size_t column) {
     if (encoded_by_[column] != column) return absl::OkStatus();
     for (const Piece& piece : pieces) {
       for (size_t done = 0; done < piece.rows.size(); done += ColumnEncoder::kSlice) {
         const size_t count = std::min(piece.rows.size() - done, ColumnEncoder::kSlice);
-        group_[column].Add(piece.chunk[column], piece.rows.subspan(done, count));
+        group_[column].Add(column == schema_.day ? day : piece.chunk[column],
+                           piece.rows.subspan(done, count));
       }
     }
     return absl::OkStatus();
@@ -80,7 +83,10 @@ void FileWriter::WriteGroup() {
   if (group_.empty()) return;
   if (!metadata_) {
     parquet::schema::NodeVector nodes;
-    for (const Column& column : schema_.columns) nodes.push_back(ParquetNode(column));
+    for (size_t i = 0; i < schema_.columns.size(); ++i) {
+      nodes.push_back(
+          ParquetNode(schema_.columns[i], schema_.field_ids.empty() ? -1 : schema_.field_ids[i]));
+    }
     descriptor_.Init(
         parquet::schema::GroupNode::Make("schema", parquet::Repetition::REQUIRED, nodes));
     metadata_ = parquet::FileMetaDataBuilder::Make(

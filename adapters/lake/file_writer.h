@@ -22,7 +22,7 @@ class FileWriter {
   // `space` outlives it. It is full once it holds `file_bytes`, which makes a file a little
   // smaller. It calls `take_buffer` as late as it can, for memory to build the file in, with the
   // bytes that it has by then.
-  FileWriter(const Workspace& space, size_t file_bytes,
+  FileWriter(const Workspace& space, Day day, size_t file_bytes,
              std::function<std::string(size_t)> take_buffer);
 
   // With enough rows, it encodes the columns side by side.
@@ -41,6 +41,7 @@ class FileWriter {
 
   const Workspace& space_;
   const FileSchema& schema_;
+  const int64_t day_;
   const size_t file_bytes_;
   const std::function<std::string(size_t)> take_buffer_;
   parquet::SchemaDescriptor descriptor_;

@@ -5,9 +5,9 @@
 #include "absl/strings/numbers.h"
 #include "base/status.h"
 #include "fmt/format.h"
-#include "lake/store_io.h"
+#include "store_io.h"
 
-namespace partingest::delta {
+namespace partingest::lake {
 namespace {
 
 std::string NotesKey(const std::string& table_id, int64_t count) {
@@ -29,7 +29,7 @@ absl::Status VisitNotes(ObjectStore& store, const std::string& table_id, int64_t
   const std::string key = NotesKey(table_id, count);
   const auto damaged = [&] {
     return absl::DataLossError(
-        fmt::format("{} of the Delta table, which says what was erased or retracted, is missing or "
+        fmt::format("{} of the table, which says what was erased or retracted, is missing or "
                     "damaged; restore it",
                     key));
   };
@@ -56,10 +56,10 @@ absl::Status VisitNotes(ObjectStore& store, const std::string& table_id, int64_t
 // Whoever creates the file has the number. Its loser commits it too, in case that writer has died.
 absl::Status AddNote(Table& table, int64_t number, std::string_view note) {
   bool ours = false;
-  const auto prepare = [&]() -> absl::StatusOr<Actions> {
-    PARTINGEST_ASSIGN_OR_RETURN(const auto schema, table.WritableSchema());
-    PARTINGEST_ASSIGN_OR_RETURN(const int64_t count, table.log().Txn(kNotesAppId));
-    if (count != number) return Actions();
+  const auto prepare = [&]() -> absl::StatusOr<Attempt> {
+    PARTINGEST_ASSIGN_OR_RETURN(const auto schema, table.Writable());
+    PARTINGEST_ASSIGN_OR_RETURN(const int64_t count, table.Counter(kNotesCounter));
+    if (count != number) return Attempt();
     std::string file;
     PARTINGEST_RETURN_IF_ERROR(VisitNotes(table.store(), schema->id, FirstInFile(number + 1),
                                           number, [&](std::string_view earlier) {
@@ -70,11 +70,9 @@ absl::Status AddNote(Table& table, int64_t number, std::string_view note) {
     const absl::Status put = table.store().PutIfAbsent(NotesKey(schema->id, number + 1), file);
     if (!absl::IsAlreadyExists(put)) PARTINGEST_RETURN_IF_ERROR(put);
     ours = ours || put.ok();
-    Actions actions = FormatWithNotesActions(table.log().metadata());
-    actions.push_back(TxnAction(kNotesAppId, number + 1, table.Now()));
-    return actions;
+    return table.Propose({.operation = "ADD NOTE", .counters = {{kNotesCounter, number + 1}}});
   };
-  PARTINGEST_RETURN_IF_ERROR(table.Transact("ADD NOTE", prepare));
+  PARTINGEST_RETURN_IF_ERROR(table.Transact(prepare));
   return ours ? absl::OkStatus() : absl::AbortedError("the table has other notes");
 }
 
@@ -83,13 +81,13 @@ absl::Status ReadNotes(Table& table, int64_t first,
   std::string table_id;
   int64_t count = 0;
   PARTINGEST_RETURN_IF_ERROR(table.Retrying([&]() -> absl::Status {
-    PARTINGEST_RETURN_IF_ERROR(table.log().Poll());
-    PARTINGEST_ASSIGN_OR_RETURN(const auto schema, table.Schema());
+    PARTINGEST_RETURN_IF_ERROR(table.Poll());
+    PARTINGEST_ASSIGN_OR_RETURN(const auto schema, table.Readable());
     table_id = schema->id;
-    PARTINGEST_ASSIGN_OR_RETURN(count, table.log().Txn(kNotesAppId));
+    PARTINGEST_ASSIGN_OR_RETURN(count, table.Counter(kNotesCounter));
     return absl::OkStatus();
   }));
   return VisitNotes(table.store(), table_id, first, count, visit);
 }
 
-}  // namespace partingest::delta
+}  // namespace partingest::lake

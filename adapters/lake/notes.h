@@ -1,6 +1,6 @@
 #pragma once
 
-// The table's notes. A txn holds their count, so that a commit and a note cannot cross.
+// The table's notes. A counter holds their count, so that a commit and a note cannot cross.
 //
 // They lie in files under _partingest/notes/, named by the count that each makes. Like a node of a
 // Fenwick tree, a file repeats the notes back to that count without its lowest bit. So reading n
@@ -11,13 +11,11 @@
 
 #include "table.h"
 
-namespace partingest::delta {
-
-inline constexpr const char* kNotesAppId = "partingest-notes";
+namespace partingest::lake {
 
 // As in Sink.
 absl::Status AddNote(Table& table, int64_t number, std::string_view note);
 absl::Status ReadNotes(Table& table, int64_t first,
                        absl::FunctionRef<absl::Status(std::string_view)> visit);
 
-}  // namespace partingest::delta
+}  // namespace partingest::lake

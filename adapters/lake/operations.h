@@ -8,13 +8,17 @@
 #include <string_view>
 #include <vector>
 
-#include "partingest/delta.h"
 #include "table.h"
 
-namespace partingest::delta {
+namespace partingest::lake {
 
-// The txn that holds a mark.
-std::string MarkAppId(std::string_view source, std::string_view partition);
+// The counter that holds a mark.
+std::string MarkName(std::string_view source, std::string_view partition);
+
+// As Sink::Mark and Sink::Fence.
+absl::StatusOr<int64_t> ReadMark(Table& table, std::string_view source, std::string_view partition);
+absl::StatusOr<int64_t> FenceOff(Table& table, std::string_view source, std::string_view partition,
+                                 int64_t commit);
 
 // What a commit wrote.
 struct CommitSummary {
@@ -31,29 +35,21 @@ struct CommitSummary {
 absl::StatusOr<CommitSummary> CommitChanges(Table& table, std::span<const Change> changes);
 
 // As Sink::Read.
-absl::Status ReadRows(Table& table, const TableSpec& spec, const RowQuery& query,
-                      absl::FunctionRef<absl::Status(const Row&)> visit);
+absl::Status ReadTable(Table& table, const TableSpec& spec, const RowQuery& query,
+                       absl::FunctionRef<absl::Status(const Row&)> visit);
 
 // As in Sink.
 absl::StatusOr<int64_t> RemoveRows(Table& table, const TableSpec& spec, const RowQuery& query,
                                    absl::FunctionRef<bool(const Row&)> selects);
 absl::StatusOr<std::vector<Column>> WidenColumns(Table& table, const TableSpec& spec,
                                                  const Widening& how);
-// Drops the rows that deletion vectors hide, writes a checkpoint, and lets vacuum delete the log
-// before it: its statistics quote values.
-absl::Status PurgeRemoved(Table& table, const TableSpec& spec);
 
-// Merges the small files of those of the commit's days that have DeltaOptions::compact_after of
+// Merges the small files of those of the commit's days that have Settings::compact_after of
 // them.
 absl::Status CompactCrowdedDays(Table& table, const TableSpec& spec, const CommitSummary& commit);
-// Writes every file that has a deletion vector again, without the deleted rows.
-absl::Status FoldVectors(Table& table, const TableSpec& spec);
+// As Sink::PurgeRemoved. It writes every file that has marked rows again, without them.
+absl::Status FoldAndRetire(Table& table, const TableSpec& spec);
 
 absl::StatusOr<CompactResult> CompactTable(Table& table, const CompactOptions& options);
-absl::StatusOr<VacuumResult> VacuumTable(Table& table, const VacuumOptions& options);
 
-// Whether a key is where the table keeps data: a Parquet file or a file of deletion vectors, in
-// its root or in a day's folder.
-bool IsDataKey(std::string_view key);
-
-}  // namespace partingest::delta
+}  // namespace partingest::lake

@@ -38,6 +38,13 @@ absl::StatusOr<std::unique_ptr<ParquetInput>> ParquetInput::Open(ObjectStore& st
   return input;
 }
 
+absl::StatusOr<std::unique_ptr<ParquetInput>> ParquetInput::Open(ObjectStore& store,
+                                                                 const std::string& key,
+                                                                 size_t memory) {
+  PARTINGEST_ASSIGN_OR_RETURN(ObjectInfo object, StatNamed(store, key));
+  return Open(store, std::move(object), memory);
+}
+
 absl::Status ParquetInput::ReadGroup(
     int group, std::span<const int> leaves,
     absl::FunctionRef<absl::Status(parquet::RowGroupReader&)> read) {

@@ -38,6 +38,9 @@ class ParquetInput {
   // Reads the footer. `memory` is roughly what it may hold of the stored bytes.
   static absl::StatusOr<std::unique_ptr<ParquetInput>> Open(ObjectStore& store, ObjectInfo object,
                                                             size_t memory);
+  // The same for a key that the table names.
+  static absl::StatusOr<std::unique_ptr<ParquetInput>> Open(ObjectStore& store,
+                                                            const std::string& key, size_t memory);
 
   const parquet::FileMetaData& metadata() const { return *metadata_; }
 

@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "base/stop.h"
 #include "file_reader.h"
+#include "store_io.h"
 
 namespace partingest::lake {
 namespace {
@@ -19,6 +20,16 @@ constexpr size_t kLargeBuffer = size_t{1} << 20;
 
 size_t CommitFileBytes(size_t memory) {
   return std::clamp(memory * 3 / 8, size_t{256} << 10, size_t{128} << 20);
+}
+
+void DeleteUnused(const Workspace& space, const std::vector<std::string>& keys) {
+  // A run that was told to stop has no time for many.
+  const size_t few = size_t{4} * std::max(space.spec.requests, 1);
+  const auto remove = [&](size_t i) {
+    if (i >= few) PARTINGEST_RETURN_IF_ERROR(CheckStop(space.spec.stop));
+    return space.store.Delete(keys[i]);
+  };
+  space.workers.ForEach(space.requesting(), keys.size(), remove).IgnoreError();
 }
 
 size_t StagedFiles::MemoryToCopy(const FileSchema& schema, size_t bytes, size_t file_bytes) {
@@ -47,12 +58,11 @@ absl::Status StagedFiles::Store(FilePtr file, std::string bytes) {
   const auto put = [this, file = std::move(file),
                     data = std::make_shared<std::string>(std::move(bytes))] {
     const absl::Status status =
-        Guarded("the store", [&] { return space_.store.PutIfAbsent(file->key, *data); });
+        Guarded("the store", [&] { return PutNew(space_.store, file->key, *data); });
     const size_t size = data->size();
     if (data->capacity() >= kLargeBuffer) space_.workers.KeepBuffer(std::move(*data));
     const std::scoped_lock lock(mutex_);
-    // Nobody else has the name, so a repeated request met its own first attempt.
-    if (!absl::IsAlreadyExists(status)) stored_.Update(status);
+    stored_.Update(status);
     bytes_in_flight_ -= size;
     put_ended_.notify_all();
   };
@@ -69,14 +79,9 @@ absl::Status StagedFiles::Await() {
 
 void StagedFiles::Discard() {
   Await().IgnoreError();
-  const Files files = std::exchange(files_, {});
-  // A run that was told to stop has no time for many.
-  const size_t few = size_t{4} * std::max(space_.spec.requests, 1);
-  const auto remove = [&](size_t i) {
-    if (i >= few) PARTINGEST_RETURN_IF_ERROR(CheckStop(space_.spec.stop));
-    return space_.store.Delete(files[i]->key);
-  };
-  space_.workers.ForEach(space_.requesting(), files.size(), remove).IgnoreError();
+  std::vector<std::string> keys;
+  for (const FilePtr& file : std::exchange(files_, {})) keys.push_back(file->key);
+  DeleteUnused(space_, keys);
 }
 
 absl::Status DayWriter::Add(std::span<const Piece> pieces) {
@@ -86,7 +91,7 @@ absl::Status DayWriter::Add(std::span<const Piece> pieces) {
     return absl::OkStatus();
   }
   if (!writer_) {
-    writer_.emplace(space, files_.file_bytes(),
+    writer_.emplace(space, day_, files_.file_bytes(),
                     [this](size_t bytes) { return files_.TakeBuffer(bytes); });
   }
   PARTINGEST_RETURN_IF_ERROR(writer_->Add(pieces));

@@ -18,6 +18,9 @@ namespace partingest::lake {
 // The size of the files that a commit writes, given TableSpec::memory.
 size_t CommitFileBytes(size_t memory);
 
+// Deletes files that no version has or will have, if it can; vacuum finds the rest.
+void DeleteUnused(const Workspace& space, const std::vector<std::string>& keys);
+
 // Stores files while the next ones are encoded. Thread-safe.
 class StagedFiles {
  public:

@@ -4,8 +4,10 @@
 #include <random>
 #include <utility>
 
+#include "absl/strings/str_replace.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "partingest/registry.h"
 
 namespace partingest::lake {
 
@@ -22,6 +24,17 @@ absl::StatusOr<std::optional<ObjectInfo>> StatIfThere(ObjectStore& store, std::s
   return *std::move(object);
 }
 
+absl::StatusOr<ObjectInfo> StatNamed(ObjectStore& store, const std::string& key) {
+  if (key.starts_with('/') || key.find(":/") != std::string::npos) {
+    return absl::FailedPreconditionError(
+        "the table names a file by an absolute path, as a shallow clone does, and partingest "
+        "reads only the table's own folder");
+  }
+  PARTINGEST_ASSIGN_OR_RETURN(auto object, StatIfThere(store, key));
+  if (!object) return Vanished(fmt::format("its file {} is missing", key));
+  return *std::move(object);
+}
+
 absl::Status ReadRange(ObjectStore& store, const ObjectInfo& object, uint64_t offset,
                        std::span<char> out) {
   if (out.empty()) return absl::OkStatus();
@@ -34,6 +47,23 @@ absl::StatusOr<std::string> ReadWhole(ObjectStore& store, const ObjectInfo& obje
   std::string bytes(object.size, '\0');
   PARTINGEST_RETURN_IF_ERROR(ReadRange(store, object, 0, bytes));
   return bytes;
+}
+
+absl::Status PutNew(ObjectStore& store, std::string_view key, std::string_view bytes) {
+  const absl::Status put = store.PutIfAbsent(key, bytes);
+  return absl::IsAlreadyExists(put) ? absl::OkStatus() : put;
+}
+
+absl::StatusOr<std::shared_ptr<ObjectStore>> OpenSinkStore(const Registry& registry,
+                                                           std::string url,
+                                                           AdapterOptions options) {
+  auto store = registry.OpenStore({.url = std::move(url), .options = std::move(options)});
+  if (store.ok()) return store;
+  // Stores take themselves for the source.
+  return absl::Status(
+      store.status().code(),
+      absl::StrReplaceAll(store.status().message(),
+                          {{"source.url", "sink.url"}, {"source.options", "sink.options"}}));
 }
 
 absl::Status ListPages(ObjectStore& store, ListRequest request,

@@ -50,6 +50,9 @@ absl::StatusOr<S3Options> ParseOptions(std::string_view url, const AdapterOption
                                     {"role_session_name", &options.role_session_name},
                                     {"stall_timeout", &options.stall_timeout},
                                     {"sts_endpoint", &options.sts_endpoint},
+                                    {"vended_key_id", &options.vended_key_id},
+                                    {"vended_secret", &options.vended_secret},
+                                    {"vended_token", &options.vended_token},
                                 }));
   return options;
 }

@@ -143,6 +143,10 @@ Aws::S3::S3ClientConfiguration Configure(const S3Options& options) {
 
 std::shared_ptr<AWSCredentialsProvider> FindCredentials(const S3Options& options) {
   if (options.anonymous) return std::make_shared<Aws::Auth::AnonymousAWSCredentialsProvider>();
+  if (!options.vended_key_id.empty()) {
+    return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(
+        options.vended_key_id, options.vended_secret, options.vended_token);
+  }
   if (!options.profile.empty()) return std::make_shared<ProfileCredentials>(options.profile);
   return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
 }

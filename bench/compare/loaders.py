@@ -23,6 +23,7 @@ from compare.exports import COLUMNS, NOW, Export, Truth
 
 PEERS = Path(__file__).resolve().parent.parent / "peers"
 POSTGRES = "${PARTINGEST_TEST_POSTGRES_URL}"
+CLICKHOUSE_ICEBERG = [sys.executable, "-B", "-m", "peers.clickhouse_iceberg"]
 SUMS = "SELECT count(*), sum(account) FROM"
 
 
@@ -55,6 +56,11 @@ def ratio(ours: Sequence[Cost], theirs: Sequence[Cost], what: str) -> float:
 def sum_up_sqlite(path: Path, table: str) -> Truth:
     with contextlib.closing(sqlite3.connect(path)) as database:
         return Truth(*database.execute(f"{SUMS} {table}").fetchone())
+
+
+def sum_up_iceberg(table: Path) -> Truth:
+    sums = subprocess.check_output([*CLICKHOUSE_ICEBERG, table], cwd=table, text=True)
+    return Truth(*map(int, sums.split()))
 
 
 def psql(statement: str) -> str:
@@ -113,13 +119,13 @@ class Loader(ABC):
 
 
 class Partingest(Loader):
-    """With default settings. `sink` is SQLite, Delta or PostgreSQL."""
+    """With default settings. `sink` is SQLite, Delta, Iceberg or PostgreSQL."""
 
     def __init__(self, scratch: Path, export: Export, command: Path, sink: str) -> None:
         super().__init__(scratch, export)
         self.command, self.sink = command, sink
         self.name = f"events_{self.folder.name}"
-        urls = {"SQLite": "sqlite:table.db", "Delta": "delta:table"}
+        urls = {"SQLite": "sqlite:table.db", "Delta": "delta:table", "Iceberg": "iceberg:table"}
         self.settings: dict[str, object] = {
             "name": self.name,
             "source": {"url": str(export.folder), "layout": export.layout},
@@ -147,6 +153,8 @@ class Partingest(Loader):
     def table(self) -> Truth:
         if self.sink == "SQLite":
             return sum_up_sqlite(self.folder / "table.db", self.name)
+        if self.sink == "Iceberg":
+            return sum_up_iceberg(self.folder / "table/default" / self.name)
         if self.sink == "Delta":
             sums = deltalake.QueryBuilder().register("t", self.delta()).execute(f"{SUMS} t")
             return Truth(*pyarrow.table(sums.read_all()).to_pylist()[0].values())
@@ -189,6 +197,14 @@ class ClickHouse(DuckDb):
     def argv(self) -> list[str | Path]:
         script = ["-B", "-m", "peers.clickhouse_loader"]
         return [sys.executable, *script, self.job, self.export.folder, "table"]
+
+
+class ClickHouseIceberg(Loader):
+    def argv(self) -> list[str | Path]:
+        return [*CLICKHOUSE_ICEBERG, self.folder / "table", self.export.folder]
+
+    def table(self) -> Truth:
+        return sum_up_iceberg(self.folder / "table")
 
 
 class Spark(ParquetPeer):

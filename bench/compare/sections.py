@@ -16,6 +16,7 @@ from compare.exports import Export
 from compare.loaders import (
     MEASURES,
     ClickHouse,
+    ClickHouseIceberg,
     Cost,
     DuckDb,
     Loader,
@@ -63,6 +64,10 @@ def bulk(bench: Bench) -> str:
         "DuckDB": functools.partial(DuckDb, bench.scratch),
         "ClickHouse": functools.partial(ClickHouse, bench.scratch),
     }
+    others: dict[str, Callable[[Export, str], Loader]] = {
+        "Delta": lambda export, _: bench.ours(export, "Delta"),
+        "ClickHouse": lambda export, _: ClickHouseIceberg(bench.scratch, export),
+    }
     script: dict[str, Callable[[Export, str], Loader]] = {
         "Python": lambda export, _: PythonLoader(bench.scratch, export)
     }
@@ -70,6 +75,7 @@ def bulk(bench: Bench) -> str:
     for form, export, sink, peers, rounds in (
         ("JSON", lines, "Delta", engines, 7),
         ("CSV", exports.as_csv(lines), "Delta", engines, 5),
+        ("JSON", lines, "Iceberg", others, 7),
         ("JSON", lines, "SQLite", script, 1),
     ):
         job = f"{form} into {sink}"
@@ -116,6 +122,7 @@ def history(bench: Bench) -> str:
     contenders: dict[str, tuple[Callable[[Export], Loader], int, tuple[int, ...]]] = {
         "partingest into SQLite": (functools.partial(bench.ours, sink="SQLite"), 21, large),
         "partingest into Delta": (functools.partial(bench.ours, sink="Delta"), 21, large),
+        "partingest into Iceberg": (functools.partial(bench.ours, sink="Iceberg"), 21, large),
         "partingest, flat layout": (lambda export: bench.ours(flat(export), "SQLite"), 1, large),
         "DuckDB's glob": (lambda export: DuckDb(bench.scratch, export, "glob"), 1, large),
         "Spark streaming": (lambda export: Spark(bench.scratch, export), 1, small),

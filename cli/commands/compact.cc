@@ -1,5 +1,5 @@
 #include "cli/commands/commands.h"
-#include "cli/commands/delta_table.h"
+#include "cli/commands/lake_table.h"
 #include "cli/options.h"
 #include "cli/text.h"
 #include "fmt/format.h"
@@ -7,9 +7,9 @@
 namespace partingest::cli {
 namespace {
 
-#ifdef PARTINGEST_HAS_DELTA
+#ifdef PARTINGEST_HAS_LAKE
 absl::StatusOr<ExitCode> RunCompact(Context& context) {
-  PARTINGEST_ASSIGN_OR_RETURN(const DeltaTable table, OpenDeltaTable(context));
+  PARTINGEST_ASSIGN_OR_RETURN(const LakeTable table, OpenLakeTable(context));
   PARTINGEST_ASSIGN_OR_RETURN(
       const CompactResult result,
       table.sink->Compact({.memory = table.options.limits.memory, .stop = context.stop()}));
@@ -26,7 +26,7 @@ absl::StatusOr<ExitCode> RunCompact(Context& context) {
   return ExitCode::kDone;
 }
 #else
-absl::StatusOr<ExitCode> RunCompact(Context& /*context*/) { return DeltaIsMissing(); }
+absl::StatusOr<ExitCode> RunCompact(Context& /*context*/) { return LakeIsMissing(); }
 #endif
 
 }  // namespace
@@ -34,7 +34,7 @@ absl::StatusOr<ExitCode> RunCompact(Context& /*context*/) { return DeltaIsMissin
 Command CompactCommand() {
   return {
       .name = "compact",
-      .summary = "Merge a Delta table's small files",
+      .summary = "Merge a Delta or Iceberg table's small files",
       .details =
           "Rewrites each day's small files as large ones, and checks the rows before it commits. "
           "It changes no row and no revision, and is safe beside running loads. The old files stay "

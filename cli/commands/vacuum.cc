@@ -1,7 +1,7 @@
 #include <string>
 
 #include "cli/commands/commands.h"
-#include "cli/commands/delta_table.h"
+#include "cli/commands/lake_table.h"
 #include "cli/options.h"
 #include "cli/text.h"
 #include "fmt/format.h"
@@ -9,9 +9,9 @@
 namespace partingest::cli {
 namespace {
 
-#ifdef PARTINGEST_HAS_DELTA
+#ifdef PARTINGEST_HAS_LAKE
 absl::StatusOr<ExitCode> RunVacuum(Context& context) {
-  PARTINGEST_ASSIGN_OR_RETURN(const DeltaTable table, OpenDeltaTable(context));
+  PARTINGEST_ASSIGN_OR_RETURN(const LakeTable table, OpenLakeTable(context));
   const Arguments& arguments = context.arguments();
   const VacuumOptions options{.retain = arguments.Duration("--retain"),
                               .force = arguments.Has("--force"),
@@ -36,7 +36,7 @@ absl::StatusOr<ExitCode> RunVacuum(Context& context) {
   return ExitCode::kDone;
 }
 #else
-absl::StatusOr<ExitCode> RunVacuum(Context& /*context*/) { return DeltaIsMissing(); }
+absl::StatusOr<ExitCode> RunVacuum(Context& /*context*/) { return LakeIsMissing(); }
 #endif
 
 }  // namespace
@@ -44,10 +44,11 @@ absl::StatusOr<ExitCode> RunVacuum(Context& /*context*/) { return DeltaIsMissing
 Command VacuumCommand() {
   return {
       .name = "vacuum",
-      .summary = "Delete the files that a Delta table no longer uses",
+      .summary = "Delete the files that a Delta or Iceberg table no longer uses",
       .details =
           "Deletes data files that were replaced, or never committed, longer ago than the "
-          "retention, and log files after 30 days. Older versions of the table can then no longer "
+          "retention, Delta's log after 30 days, and Iceberg's old snapshots. Older versions of "
+          "the table can then no longer "
           "be read. It is safe beside running loads, and goes by the real clock, not --now.",
       .options = {kPipelineOption,
                   {"--retain", Option::kDuration, "DURATION",

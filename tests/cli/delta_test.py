@@ -4,13 +4,12 @@ import datetime
 import decimal
 import json
 import os
-import random
-import time
 import unittest
 import uuid
 
 import s3_test
 from harness import ENV, NOW, CommandTest, events, key
+from racing import RANGE, race
 
 BUILT = os.environ.get("PARTINGEST_HAS_DELTA") == "1"
 if BUILT:
@@ -20,8 +19,6 @@ if BUILT:
     import pyarrow
     import pyarrow.compute
     import pyarrow.parquet
-
-RANGE = ("--from", "2025-08-01", "--to", "2025-08-04")
 
 
 def at(day):
@@ -82,41 +79,7 @@ class OnAnyStore:
         self.assertTrue(self.json("verify", *RANGE)["ok"])
 
     def test_kills_and_racing_writers(self):
-        seed = random.randrange(2**32)
-        chance = random.Random(seed)
-        self.settings["sink"].setdefault("options", {})["compact_after"] = "3"
-        self.configure(records={"order_by": "status"})
-        expected = {}
-        self.load()
-        for round in range(6):
-            for day in (1, 2, 3, 4):
-                # Every partition delivers into the same day, and some of the same ids.
-                ids = [f"e{chance.randrange(300)}" for _ in range(40)]
-                self.deliver(day, f"{round}.json", *ids, status=f"{round}{day}", event_day=1)
-                expected |= dict.fromkeys(ids, f"{round}{day}")
-            table = self.table()
-            version = table.version()
-            days = [f"2025-08-0{day}" for day in (1, 2, 3, 4)]
-            workers = [
-                self.start("backfill", "pipeline.json", "--now", NOW, "--from", a, "--to", b)
-                for a, b in (days[:2], days[2:])
-            ]
-            upkeep = ("compact",) if round % 2 else ("vacuum", "--retain", "0s", "--force")
-            keeper = self.start(*upkeep, "pipeline.json")
-            # However slow the machine, the kill comes once commits have begun.
-            while table.version() == version and any(one.poll() is None for one in workers):
-                time.sleep(0.005)
-                table.update_incremental()
-            time.sleep(chance.random() * 0.02)
-            victim, survivor = chance.sample(workers, 2)
-            victim.kill()
-            victim.wait()
-            self.finish(survivor, 0)
-            self.finish(keeper, 0)
-            [(rows, ids)] = self.query("SELECT count(*), count(DISTINCT _id) FROM t")
-            self.assertEqual(rows, ids, seed)
-        self.load()
-        self.assertEqual(self.statuses(), sorted(expected.items()), seed)
+        race(self, lambda: self.table().version())
 
     def test_appending_after_another_engine_has_optimised_and_checkpointed(self):
         self.configure(sink={"mode": "append"})

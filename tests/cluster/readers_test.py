@@ -23,7 +23,14 @@ class ReadersTest(EngineTest):
         if cls.trino is None:
             self.needs("PARTINGEST_TEST_CLICKHOUSE")
             folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-            cls.trino = Trino(Path(self.needs("PARTINGEST_TEST_TRINO_PREFIX")), folder)
+            delta = {
+                "connector.name": "delta_lake",
+                "hive.metastore": "file",
+                "hive.metastore.catalog.dir": (folder / "metastore").as_uri(),
+                "delta.register-table-procedure.enabled": "true",
+            }
+            prefix = Path(self.needs("PARTINGEST_TEST_TRINO_PREFIX"))
+            cls.trino = Trino(prefix, folder, "delta-lake", {"delta": delta})
             cls.addClassCleanup(cls.trino.close)
             cls.trino.wait()
             cls.trino.query("CREATE SCHEMA delta.lake")

@@ -1,4 +1,4 @@
-"""A Trino server on loopback, whose catalog `delta` reads tables from local folders."""
+"""A Trino server on loopback, with one connector's plugin and some catalogs."""
 
 import http.client
 import json
@@ -12,13 +12,13 @@ from harness import ENV
 
 
 class Trino:
-    def __init__(self, prefix, folder):
+    def __init__(self, prefix, folder, plugin, catalogs):
         home = prefix / "opt/trino-server"
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         for name in ("plugin", "catalog", "metastore"):
             (folder / name).mkdir()
-        (folder / "plugin/delta-lake").symlink_to(home / "plugin/delta-lake")
+        (folder / "plugin" / plugin).symlink_to(home / "plugin" / plugin)
         self.write(
             folder / "config.properties",
             {
@@ -32,15 +32,8 @@ class Trino:
                 "catalog.config-dir": folder / "catalog",
             },
         )
-        self.write(
-            folder / "catalog/delta.properties",
-            {
-                "connector.name": "delta_lake",
-                "hive.metastore": "file",
-                "hive.metastore.catalog.dir": (folder / "metastore").as_uri(),
-                "delta.register-table-procedure.enabled": "true",
-            },
-        )
+        for name, settings in catalogs.items():
+            self.write(folder / f"catalog/{name}.properties", settings)
         self.log = folder / "server.log"
         java = [prefix / "bin/java", "-Xmx2g", "-XX:TieredStopAtLevel=1", "-cp", home / "lib/*"]
         with self.log.open("w") as log:

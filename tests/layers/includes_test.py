@@ -42,6 +42,8 @@ def allowed(user, used):
     }[top]
     if top == "adapters" and part != "common":
         own += ("adapters/lake/",)
+    if part == "iceberg":  # Its manifests, its embedded catalog, and SigV4.
+        own += ("adapters/avro/", "adapters/sqlite/connection.h", "adapters/s3/signer.h")
     if part == "conformance":  # It runs a decoder as the core does, and builds batches.
         own += ("src/model/", "src/format/")
     return used.startswith(own)

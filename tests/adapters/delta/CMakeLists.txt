@@ -1,3 +1,5 @@
 if(TARGET partingest::delta)
   partingest_test(delta partingest::delta)
+  partingest_sources(delta_test ../lake)
+  target_include_directories(delta_test PRIVATE .)
 endif()

@@ -2,92 +2,18 @@
 
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <random>
 
 #include "adapters/delta/lake.h"
+#include "adapters/lake/sink_by_name.h"
 
 namespace partingest::testing {
 namespace {
 
-// A Delta sink is one table, and the suites use several: each name gets a store of its own.
-struct Stores {
-  bool deletion_vectors = false;
-  std::mutex mutex;
-  std::map<std::string, std::shared_ptr<MemoryStore>> by_table;
-};
-
-class SinkByName final : public Sink {
- public:
-  explicit SinkByName(std::shared_ptr<Stores> stores) : stores_(std::move(stores)) {}
-
-  absl::Status Commit(const Change& change) override { return Of(change.table).Commit(change); }
-  absl::Status CommitTogether(std::span<const Change> changes) override {
-    return changes.empty() ? absl::OkStatus() : Of(changes.front().table).CommitTogether(changes);
-  }
-  SinkTraits DeclaredTraits() const override {
-    return NewDeltaSink(std::make_shared<MemoryStore>())->DeclaredTraits();
-  }
-  absl::StatusOr<std::string> Open(const TableSpec& table, bool create) override {
-    return Of(table).Open(table, create);
-  }
-  absl::StatusOr<int64_t> Mark(const TableSpec& table, std::string_view source,
-                               std::string_view partition) override {
-    return Of(table).Mark(table, source, partition);
-  }
-  absl::StatusOr<int64_t> Fence(const TableSpec& table, std::string_view source,
-                                std::string_view partition, int64_t commit) override {
-    return Of(table).Fence(table, source, partition, commit);
-  }
-  absl::Status Read(const TableSpec& table, const RowQuery& query,
-                    absl::FunctionRef<absl::Status(const Row&)> visit) override {
-    return Of(table).Read(table, query, visit);
-  }
-  absl::Status AddNote(const TableSpec& table, int64_t number, std::string_view note) override {
-    return Of(table).AddNote(table, number, note);
-  }
-  absl::Status ReadNotes(const TableSpec& table, int64_t first,
-                         absl::FunctionRef<absl::Status(std::string_view)> visit) override {
-    return Of(table).ReadNotes(table, first, visit);
-  }
-  absl::StatusOr<int64_t> RemoveRows(const TableSpec& table, const RowQuery& query,
-                                     absl::FunctionRef<bool(const Row&)> selects) override {
-    return Of(table).RemoveRows(table, query, selects);
-  }
-  absl::Status PurgeRemoved(const TableSpec& table) override {
-    return Of(table).PurgeRemoved(table);
-  }
-  absl::StatusOr<std::vector<Column>> WidenColumns(const TableSpec& table,
-                                                   const Widening& how) override {
-    return Of(table).WidenColumns(table, how);
-  }
-
- private:
-  Sink& Of(const TableSpec& table) {
-    const std::scoped_lock lock(stores_->mutex);
-    auto& store = stores_->by_table[table.name];
-    if (!store) store = std::make_shared<MemoryStore>();
-    auto& sink = sinks_[table.name];
-    if (!sink)
-      sink =
-          NewDeltaSink(store, {.compact_after = 3, .deletion_vectors = stores_->deletion_vectors});
-    return *sink;
-  }
-
-  std::shared_ptr<Stores> stores_;
-  std::map<std::string, std::shared_ptr<Sink>> sinks_;
-};
-
 SinkStorage NewStores(bool deletion_vectors) {
-  const auto stores = std::make_shared<Stores>();
-  stores->deletion_vectors = deletion_vectors;
-  const auto drop = [stores](const std::string& table) {
-    MemoryStore& store = *stores->by_table.at(table);
-    for (const ObjectInfo& object : Checked(store.List({})).objects) store.Remove(object.key);
-  };
-  return SinkStorage{.connect = [stores] { return std::make_shared<SinkByName>(stores); },
-                     .drop_table = drop,
-                     .merges_by_day = true};
+  return StorageOfLakes([deletion_vectors](const std::string& /*name*/) {
+    return std::make_shared<Lake>(DeltaOptions{.deletion_vectors = deletion_vectors});
+  });
 }
 
 const SinkUnderTest kDelta([] { return NewStores(false); });

@@ -1,16 +1,16 @@
 // Something happens before or after each single request to the store, and no row is lost or
-// doubled.
+// doubled. Each format's test program has these, with its own lake.h.
 
 #include <functional>
 
-#include "adapters/delta/lake.h"
+#include "lake.h"
 
 namespace partingest::testing {
 namespace {
 
-// Three files, one commit short of a checkpoint.
-Lake LakeToDisturb(Mode mode, bool vectors = false) {
-  Lake lake(mode, {.unordered = true}, {.deletion_vectors = vectors});
+// Three files, and in Delta one commit short of a checkpoint.
+Lake LakeToDisturb(size_t kind) {
+  Lake lake = KindsOfLake()[kind]({.unordered = true});
   const auto sink = lake.Connect();
   for (int64_t commit = 1; commit <= 6; ++commit) EXPECT_OK(lake.Commit(*sink, commit, {}, "x"));
   EXPECT_OK(lake.Commit(*sink, 1, {{"a", "a-old"}, {"b", "b-old", "k", 2}, {"x", "x", "x"}}));
@@ -32,13 +32,12 @@ Names Corrected(const Lake& lake) {
 
 // Runs `story` again and again with a sink whose first, second ... request meets `event`.
 void AtEachRequest(const std::function<absl::Status(const Lake&)>& event,
-                   const std::function<void(const Lake&, DeltaSink&)>& story, bool lasts = false) {
-  for (const auto& [mode, vectors] :
-       {std::pair(Mode::kMerge, false), {Mode::kMerge, true}, {Mode::kAppend, false}}) {
+                   const std::function<void(const Lake&, LakeSink&)>& story, bool lasts = false) {
+  for (size_t kind = 0; kind < KindsOfLake().size(); ++kind) {
     int index = 0;
     for (bool met = true; met && !::testing::Test::HasFailure(); ++index) {
-      SCOPED_TRACE(fmt::format("{}, vectors {}, request {}", ToString(mode), vectors, index));
-      const Lake lake = LakeToDisturb(mode, vectors);
+      SCOPED_TRACE(fmt::format("kind {}, request {}", kind, index));
+      const Lake lake = LakeToDisturb(kind);
       int calls = 0;
       met = false;
       const auto sink = lake.Connect([&](const Call& call) {
@@ -56,7 +55,7 @@ void AtEachRequest(const std::function<absl::Status(const Lake&)>& event,
   }
 }
 
-TEST(DeltaRaces, ALostRequestOrAnswerIsRepeatedOrRecognised) {
+TEST(LakeRaces, ALostRequestOrAnswerIsRepeatedOrRecognised) {
   AtEachRequest([](const Lake&) { return absl::UnavailableError("connection reset"); },
                 [](const Lake& lake, Sink& sink) {
                   EXPECT_OK(Correct(lake, sink));
@@ -64,7 +63,7 @@ TEST(DeltaRaces, ALostRequestOrAnswerIsRepeatedOrRecognised) {
                 });
 }
 
-TEST(DeltaRaces, ACrashLeavesTheOldRowsOrTheNewAndTheMarkSaysWhich) {
+TEST(LakeRaces, ACrashLeavesTheOldRowsOrTheNewAndTheMarkSaysWhich) {
   AtEachRequest([](const Lake&) { return absl::InternalError("crashed"); },
                 [](const Lake& lake, Sink& sink) {
                   const bool succeeded = Correct(lake, sink).ok();
@@ -76,8 +75,8 @@ TEST(DeltaRaces, ACrashLeavesTheOldRowsOrTheNewAndTheMarkSaysWhich) {
                 /*lasts=*/true);
 }
 
-TEST(DeltaRaces, AClientThatRepeatsAPutByItselfLosesNothing) {
-  const Lake lake = LakeToDisturb(Mode::kMerge);
+TEST(LakeRaces, AClientThatRepeatsAPutByItselfLosesNothing) {
+  const Lake lake = LakeToDisturb(0);
   const auto sink = lake.Connect([](const Call& call) {
     const bool repeats =
         call.operation == "ObjectStore::PutIfAbsent" && call.moment == Call::kAfter;
@@ -87,7 +86,7 @@ TEST(DeltaRaces, AClientThatRepeatsAPutByItselfLosesNothing) {
   EXPECT_EQ(lake.Values(), Corrected(lake));
 }
 
-TEST(DeltaRaces, AFenceStopsACommitInFlightOrSeesIt) {
+TEST(LakeRaces, AFenceStopsACommitInFlightOrSeesIt) {
   int64_t mark = 4;
   AtEachRequest(
       [&](const Lake& lake) {
@@ -102,7 +101,7 @@ TEST(DeltaRaces, AFenceStopsACommitInFlightOrSeesIt) {
       });
 }
 
-TEST(DeltaRaces, ACommitOutlivesCompactionAndTheHarshestVacuum) {
+TEST(LakeRaces, ACommitOutlivesCompactionAndTheHarshestVacuum) {
   for (const bool compacts : {false, true}) {
     AtEachRequest(
         [&](const Lake& lake) {
@@ -117,9 +116,9 @@ TEST(DeltaRaces, ACommitOutlivesCompactionAndTheHarshestVacuum) {
   }
 }
 
-TEST(DeltaRaces, CompactionAndVacuumOutliveACommit) {
+TEST(LakeRaces, CompactionAndVacuumOutliveACommit) {
   AtEachRequest([](const Lake& lake) { return Correct(lake, *lake.Connect()); },
-                [](const Lake& lake, DeltaSink& sink) {
+                [](const Lake& lake, LakeSink& sink) {
                   EXPECT_OK(sink.Compact({}));
                   EXPECT_OK(sink.Vacuum(kVacuumAll));
                   EXPECT_OK(Correct(lake, *lake.Connect()));
@@ -127,19 +126,19 @@ TEST(DeltaRaces, CompactionAndVacuumOutliveACommit) {
                 });
 }
 
-TEST(DeltaRaces, TwoCompactionsDoubleNothing) {
+TEST(LakeRaces, TwoCompactionsDoubleNothing) {
   AtEachRequest(
       [](const Lake& lake) {
         EXPECT_OK(lake.Connect()->Compact({}));
         return lake.Connect()->Vacuum(kVacuumAll).status();
       },
-      [](const Lake& lake, DeltaSink& sink) {
+      [](const Lake& lake, LakeSink& sink) {
         EXPECT_EQ(Checked(sink.Compact({})).files_after, 1);
         EXPECT_EQ(lake.Values(), Uncorrected());
       });
 }
 
-TEST(DeltaRaces, TwoPartitionsThatMergeOneNewIdKeepTheHigherRow) {
+TEST(LakeRaces, TwoPartitionsThatMergeOneNewIdKeepTheHigherRow) {
   for (const int64_t rank : {-1, 1}) {
     const auto rival = [rank](const Lake& lake) {
       return lake.Commit(*lake.Connect(), 1, {{"c", "c-rival", "r", 1, rank}}, "r");
@@ -158,7 +157,7 @@ TEST(DeltaRaces, TwoPartitionsThatMergeOneNewIdKeepTheHigherRow) {
   }
 }
 
-TEST(DeltaRaces, ASharedCommitLandsWholeOrNotAtAllWhateverBecomesOfOneChange) {
+TEST(LakeRaces, ASharedCommitLandsWholeOrNotAtAllWhateverBecomesOfOneChange) {
   const auto changes = [](const Lake& lake) {
     return std::vector{SinkProbe::Make(lake.table, 2, {{"a", "a-new"}, {"c", "c-new", "k", 2}}),
                        SinkProbe::Make(lake.table, 1, {{"w", "zw", "w"}}, "w")};
@@ -182,7 +181,7 @@ TEST(DeltaRaces, ASharedCommitLandsWholeOrNotAtAllWhateverBecomesOfOneChange) {
                 });
 }
 
-TEST(DeltaRaces, TwoCommitsThatReplaceRowsOfOneFileKeepBothChanges) {
+TEST(LakeRaces, TwoCommitsThatReplaceRowsOfOneFileKeepBothChanges) {
   const auto rival = [](const Lake& lake) {
     return lake.Commit(*lake.Connect(), 1, {{"x", "x-new", "x", 1, 1}}, "r");
   };

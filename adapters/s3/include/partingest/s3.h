@@ -51,6 +51,12 @@ struct S3Options {
   absl::Duration connect_timeout = absl::Seconds(10);
   // A request is given up when no byte has moved for this long.
   absl::Duration stall_timeout = absl::Seconds(30);
+
+  // Keys that a table's catalog has handed out, in place of any others. They do not belong in a
+  // pipeline file.
+  std::string vended_key_id;
+  std::string vended_secret;
+  std::string vended_token;
 };
 
 // These do no I/O. kInvalidArgument names the setting.

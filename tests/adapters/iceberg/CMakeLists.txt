@@ -1,0 +1,6 @@
+if(TARGET partingest::iceberg)
+  partingest_test(iceberg partingest::iceberg)
+  partingest_sources(iceberg_test ../lake)
+  target_include_directories(iceberg_test PRIVATE .)
+  target_compile_definitions(iceberg_test PRIVATE STORED_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+endif()
