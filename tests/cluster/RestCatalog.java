@@ -70,6 +70,7 @@ public class RestCatalog {
   }
 
   public static void main(String[] arguments) throws IOException {
+    java.util.logging.Logger.getLogger("").setLevel(java.util.logging.Level.WARNING);
     JSON.setVisibility(PropertyAccessor.FIELD, JsonAutoDetect.Visibility.ANY);
     JSON.configure(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, false);
     JSON.setPropertyNamingStrategy(PropertyNamingStrategies.KEBAB_CASE);

@@ -195,9 +195,7 @@ class IcebergTest(EngineTest, s3_test.S3Case):
         del self.expected["1-9"]
         for upkeep in ("expire_snapshots", "remove_orphan_files"):
             self.trino.query(f"ALTER TABLE {table} EXECUTE {upkeep}(retention_threshold => '0s')")
-        self.assertEqual(
-            self.trino.query(f'SELECT count(*) FROM rest.lake."{self.name}$snapshots"'), [[1]]
-        )
+        self.assertEqual(len(json.loads(self.newest()[1])["snapshots"]), 1)
         self.assertEqual(self.json("run")["objects_ingested"], 0)
         self.deliver(1, [5, 199, 300], "clicked")
         del self.expected["1-199"]
@@ -213,9 +211,11 @@ class IcebergTest(EngineTest, s3_test.S3Case):
         self.deliver(1, [1], "sent")
         first = json.loads(self.newest()[1])["current-snapshot-id"]
         self.deliver(2, [2], "sent")
+        location = self.settings["sink"]["options"]["location"]
         for sql in (
             f"CALL rest.system.rollback_to_snapshot('lake', '{self.name}', {first})",
-            f"CREATE OR REPLACE TABLE {table} WITH (partitioning = ARRAY['dt']) AS SELECT * FROM {table} WHERE _id = '1-1'",
+            f"CREATE OR REPLACE TABLE {table} WITH (partitioning = ARRAY['dt'], "
+            f"location = '{location}') AS SELECT * FROM {table} WHERE _id = '1-1'",
         ):
             self.trino.query(sql)
             self.assertIn("rolled back or replaced", self.json("run", exits=2)["error"])

@@ -21,6 +21,7 @@
 #include "source/manifest/manifest_file.h"
 
 #if __has_include("partingest/avro.h")
+#include "avro/fields_by_id.h"
 #include "partingest/avro.h"
 #endif
 #if __has_include("partingest/delta.h")
@@ -174,6 +175,8 @@ bool Manifest(std::string_view input) {
 bool Avro(std::string_view input) {
   static const PipelineOptions options = EveryType({.format = "avro"});
   static const Format format = AvroFormat();
+  // As an Iceberg manifest is read.
+  avro::ReadFieldsById(input, [] {}, [](const avro::Leaf&) {}).IgnoreError();
   return DecodeTwice(options, {&format, 1}, input);
 }
 #endif

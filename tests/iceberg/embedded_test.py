@@ -8,6 +8,7 @@ import shutil
 import s3_test
 from harness import events, key
 from iceberg_case import IcebergCase, at
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from racing import RANGE, race
 
 VACUUM_ALL = ("vacuum", "--retain", "0s", "--force")
@@ -208,6 +209,34 @@ class LocalTest(OnAnyStore, IcebergCase):
         shutil.copytree(self.root / "lake", self.root / "copy")
         self.configure(sink={"url": "iceberg:copy"})
         self.assertIn("outside the warehouse", self.json(*VACUUM_ALL, exits=2)["error"])
+
+    def test_equality_deletes_and_other_formats_are_refused_by_name(self):
+        self.deliver(1, "a.json", "a")
+        self.load()
+        self.deliver(1, "b.json", "a", status="bounced")
+        clean = self.table().current_snapshot().snapshot_id
+        for words, kind in {
+            "equality deletes": {
+                "content": DataFileContent.EQUALITY_DELETES,
+                "file_format": FileFormat.PARQUET,
+            },
+            "the ORC file": {"content": DataFileContent.DATA, "file_format": FileFormat.ORC},
+        }.items():
+            table = self.table()
+            [task] = table.scan().plan_files()
+            file = DataFile.from_args(
+                file_path=f"{table.location()}/data/theirs",
+                partition=task.file.partition,
+                record_count=1,
+                file_size_in_bytes=1,
+                **kind,
+            )
+            with table.transaction() as change, change.update_snapshot().fast_append() as append:
+                append.append_data_file(file)
+            self.assertIn(words, self.load(exits=2)["error"])
+            self.table().manage_snapshots().set_current_snapshot(clean).commit()
+        self.load()
+        self.assertEqual(self.statuses(), [("a", "bounced")])
 
     def test_wrong_settings_are_named(self):
         for sink, words in [

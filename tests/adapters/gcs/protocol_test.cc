@@ -60,6 +60,12 @@ struct GcsTest : ::testing::Test {
   std::string buffer = "......";
 };
 
+TEST_F(GcsTest, AVendedTokenGoesWithEachRequest) {
+  Open({{"vended_token", "handed-out"}});
+  ASSERT_OK(List({200, "{}"}));
+  EXPECT_THAT(LastRequest(), ::testing::HasSubstr("Bearer handed-out"));
+}
+
 TEST_F(GcsTest, AReadIsRangedPinnedAndOfTheStoredBytes) {
   Answer answer = Range();
   answer.headers["Content-Encoding"] = "gzip";
