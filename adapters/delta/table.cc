@@ -93,10 +93,12 @@ absl::StatusOr<lake::Attempt> Table::AttemptAt(lake::Proposal proposal) {
   if (!proposal.retyped.empty()) actions.push_back(RetypeAction(proposal.retyped, log_.metadata()));
   for (const auto& [name, value] : proposal.counters)
     actions.push_back(TxnAction(name, value, now));
+  lake::Files marked;
   for (const auto& [before, after] : proposal.remarked) {
     proposal.removed.push_back(before);
-    proposal.added.push_back(after);
+    marked.push_back(after);
   }
+  proposal.added.insert(proposal.added.begin(), marked.begin(), marked.end());
   for (const lake::FilePtr& file : proposal.removed)
     actions.push_back(DataFile::Of(file).RemoveAction(changes_data, now));
   for (const lake::FilePtr& file : proposal.added)

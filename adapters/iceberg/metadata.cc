@@ -43,6 +43,11 @@ void Apply(const Json& update, Json& json) {
         {{"snapshot-id", update["snapshot-id"]}, {"timestamp-ms", json["last-updated-ms"]}});
   } else if (action == "set-properties") {
     json["properties"].update(update["updates"]);
+  } else if (action == "remove-schemas") {
+    const Json& ids = update["schema-ids"];
+    std::erase_if(json["schemas"].get_ref<Json::array_t&>(), [&](const Json& schema) {
+      return std::count(ids.begin(), ids.end(), Member(schema, "schema-id")) > 0;
+    });
   } else if (action == "remove-snapshots") {
     for (const Json& id : update["snapshot-ids"]) RemoveSnapshot(id, json);
   }
@@ -111,13 +116,28 @@ bool Metadata::HasDiverged() const {
          (total == "0" || total == TextIn(summary, "added-records"));
 }
 
-std::vector<int64_t> Metadata::Expirable(size_t kept, absl::Time cutoff) const {
+int64_t Metadata::Retention(const std::string& name, int64_t otherwise) const {
+  return IntegerIn(Member(Member(json_, "refs"), "main"), name,
+                   NumberProperty("history.expire." + name, otherwise));
+}
+
+std::set<int64_t> Metadata::UnusedSchemas() const {
+  std::set<int64_t> ids;
+  for (const Json& schema : Member(json_, "schemas")) ids.insert(IntegerIn(schema, "schema-id"));
+  ids.erase(IntegerIn(json_, "current-schema-id"));
+  for (const auto& [id, snapshot] : snapshots_) ids.erase(IntegerIn(*snapshot, "schema-id"));
+  return ids;
+}
+
+std::vector<int64_t> Metadata::Expirable(const Expiry& expiry) const {
   // When each was last current: for those of `main`, until the next was made.
   std::map<int64_t, int64_t> ended;
-  for (const auto& [id, snapshot] : snapshots_) ended[id] = IntegerIn(*snapshot, "timestamp-ms");
+  for (const auto& [id, snapshot] : snapshots_) {
+    if (!expiry.only_of_main) ended[id] = IntegerIn(*snapshot, "timestamp-ms");
+  }
   const std::vector<int64_t> ancestry = Ancestry(current_id());
   for (size_t i = 0; i < ancestry.size(); ++i) {
-    if (i < std::max<size_t>(kept, 1)) {
+    if (i == 0 || std::cmp_less(i, expiry.kept)) {
       ended.erase(ancestry[i]);
     } else {
       ended[ancestry[i]] = IntegerIn(Snapshot(ancestry[i - 1]), "timestamp-ms");
@@ -126,7 +146,7 @@ std::vector<int64_t> Metadata::Expirable(size_t kept, absl::Time cutoff) const {
   for (const int64_t id : Pinned()) ended.erase(id);
   std::vector<int64_t> ids;
   for (const auto& [id, millis] : ended) {
-    if (absl::FromUnixMillis(millis) <= cutoff) ids.push_back(id);
+    if (absl::FromUnixMillis(millis) <= expiry.cutoff) ids.push_back(id);
   }
   return ids;
 }

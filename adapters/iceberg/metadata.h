@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,9 +52,20 @@ class Metadata {
   // snapshot. Marks are properties, which outlast both, so they then speak of rows that are gone.
   bool HasDiverged() const;
 
-  // The snapshots that no tag or branch needs, and that have not been current since `cutoff`. The
-  // newest `kept` of `main` are not among them.
-  std::vector<int64_t> Expirable(size_t kept, absl::Time cutoff) const;
+  // A setting of `main`, or else the table's "history.expire." property of that name.
+  int64_t Retention(const std::string& name, int64_t otherwise) const;
+
+  struct Expiry {
+    // So many of the newest of `main` stay.
+    int64_t kept = 1;
+    absl::Time cutoff;
+    // Leaves those that are on no branch, such as one that is staged.
+    bool only_of_main = false;
+  };
+  // The snapshots that no tag or other branch needs, and that have not been current since `cutoff`.
+  std::vector<int64_t> Expirable(const Expiry& expiry) const;
+  // Those that are neither current nor any snapshot's.
+  std::set<int64_t> UnusedSchemas() const;
 
  private:
   // From `id` back, as far as they are still there.

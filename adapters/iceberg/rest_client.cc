@@ -179,7 +179,10 @@ absl::StatusOr<RestClient::Answer> RestClient::Exchange(const char* purpose,
     if (absl::EqualsIgnoreCase(name, "Authorization") || name == "x-amz-security-token")
       secrets.insert(value.substr(value.rfind(' ') + 1));
   }
-  for (const std::string& secret : secrets) absl::StrReplaceAll({{secret, "***"}}, &reason);
+  // In one pass, or a short one could break up a longer.
+  std::map<std::string, std::string> hidden;
+  for (const std::string& secret : secrets) hidden[secret] = "***";
+  reason = absl::StrReplaceAll(reason, hidden);
   answer.error = {IsRefused(answer.status) ? absl::StatusCode::kUnauthenticated
                                            : internal::CodeOfHttpStatus(answer.status),
                   fmt::format("{}: HTTP {}: {}", doing, answer.status, reason)};

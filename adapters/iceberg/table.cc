@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/escaping.h"
 #include "base/status.h"
 #include "base/stop.h"
 #include "fmt/format.h"
@@ -17,6 +18,9 @@ namespace {
 
 // How often the table was taken as it stood after it had diverged. It is part of its identity.
 constexpr const char* kRestartsCounter = "partingest-restarts";
+// Notes are properties as far as this allows, since other engines may take files for orphans.
+constexpr std::string_view kNoteProperty = "partingest.note.";
+constexpr size_t kInnerNoteBytes = 256 << 10;
 constexpr int64_t kSnapshotsKept = 100;
 // So many expire in one commit.
 constexpr size_t kExpiredTogether = 20;
@@ -101,6 +105,26 @@ absl::StatusOr<int64_t> Table::Counter(const std::string& name) {
   return metadata_ ? counters_.Get(metadata_->properties(), name) : 0;
 }
 
+absl::StatusOr<std::vector<std::string>> Table::InnerNotes() {
+  std::vector<std::string> notes;
+  while (true) {
+    const std::string name = fmt::format("{}{}", kNoteProperty, notes.size());
+    if (!metadata_->properties().contains(name)) return notes;
+    if (absl::Base64Unescape(TextIn(metadata_->properties(), name), &notes.emplace_back()))
+      continue;
+    return AboutTable(absl::DataLossError(fmt::format(
+        "has a damaged property {}, which says what was erased or retracted; restore it", name)));
+  }
+}
+
+bool Table::HasRoomFor(std::string_view note) {
+  size_t bytes = note.size() * 4 / 3;
+  for (const auto& [name, value] : metadata_->properties().items()) {
+    if (name.starts_with(kNoteProperty)) bytes += name.size() + Dump(value).size();
+  }
+  return bytes <= kInnerNoteBytes;
+}
+
 absl::Status Table::ForEachFile(const lake::FileFilter& filter,
                                 absl::FunctionRef<absl::Status(const lake::StoredFile&)> visit) {
   PARTINGEST_RETURN_IF_ERROR(Readable().status());
@@ -133,6 +157,10 @@ absl::StatusOr<lake::Attempt> Table::AttemptAt(lake::Proposal proposal) {
   const int64_t id = IntegerIn(next.json, "snapshot-id");
   PARTINGEST_ASSIGN_OR_RETURN(Json properties,
                               counters_.Set(metadata_->properties(), proposal.counters));
+  if (proposal.note) {
+    properties[fmt::format("{}{}", kNoteProperty, proposal.counters.at(lake::kNotesCounter) - 1)] =
+        absl::Base64Escape(*proposal.note);
+  }
   properties[kHeadProperty] = fmt::format("{} {}", id, IntegerIn(next.json, "sequence-number"));
   // It keeps the branch's own settings.
   Json branch = Member(Member(metadata_->json(), "refs"), "main");
@@ -185,8 +213,16 @@ absl::StatusOr<std::string> Table::Open(const TableSpec& spec, bool create) {
     if (!(create && only_diverged_)) PARTINGEST_RETURN_IF_ERROR(Writable().status());
     PARTINGEST_RETURN_IF_ERROR(schema_->CheckFits(spec, settings()));
     PARTINGEST_ASSIGN_OR_RETURN(const int64_t restarts, Counter(kRestartsCounter));
-    if (only_diverged_)
+    if (only_diverged_) {
+      spec.log({.level = LogEvent::kWarning,
+                .name = "table_rolled_back",
+                .fields = {{"error",
+                            "another engine rolled back or replaced the Iceberg table, and it is "
+                            "now taken as it is; "
+                            "reset any other pipeline that loads it, and repeat any erasure that "
+                            "was undone"}}});
       return Propose({.operation = "RESTART", .counters = {{kRestartsCounter, restarts + 1}}});
+    }
     std::vector<Column> missing = spec.columns;
     std::erase_if(missing,
                   [&](const Column& column) { return schema_->Find(column.name).has_value(); });
@@ -203,12 +239,12 @@ absl::StatusOr<std::string> Table::Open(const TableSpec& spec, bool create) {
       "the Iceberg catalog does not show the table as it was just made or changed");
 }
 
-absl::Status Table::Expire(size_t kept, absl::Time cutoff) {
+absl::Status Table::Expire(const Metadata::Expiry& expiry) {
   return Transact([&]() -> absl::StatusOr<lake::Attempt> {
     PARTINGEST_RETURN_IF_ERROR(Writable().status());
     Json updates;
     // Older catalogs take only one in each update.
-    for (const int64_t id : metadata_->Expirable(kept, cutoff)) {
+    for (const int64_t id : metadata_->Expirable(expiry)) {
       updates.push_back({{"action", "remove-snapshots"}, {"snapshot-ids", Json::array({id})}});
     }
     return updates.empty() ? lake::Attempt() : Committing(std::move(updates));
@@ -219,14 +255,20 @@ absl::Status Table::Expire(size_t kept, absl::Time cutoff) {
 absl::Status Table::Tidy() {
   if (!metadata_ || TextIn(metadata_->properties(), "gc.enabled") == "false")
     return absl::OkStatus();
-  const size_t kept =
-      metadata_->NumberProperty("history.expire.min-snapshots-to-keep", kSnapshotsKept);
-  const absl::Time cutoff = Now() - absl::Milliseconds(metadata_->NumberProperty(
-                                        "history.expire.max-snapshot-age-ms", 0));
-  if (metadata_->snapshots().size() < kept + kExpiredTogether ||
-      metadata_->Expirable(kept, cutoff).size() < kExpiredTogether)
-    return absl::OkStatus();
-  return Expire(kept, cutoff);
+  const Metadata::Expiry expiry{
+      .kept = metadata_->Retention("min-snapshots-to-keep", kSnapshotsKept),
+      .cutoff = Now() - absl::Milliseconds(metadata_->Retention("max-snapshot-age-ms", 0)),
+      .only_of_main = true};
+  if (metadata_->Expirable(expiry).size() < kExpiredTogether) return absl::OkStatus();
+  PARTINGEST_RETURN_IF_ERROR(Expire(expiry));
+  // Each added column leaves a whole schema behind. Older catalogs do not know this update.
+  Transact([&]() -> absl::StatusOr<lake::Attempt> {
+    PARTINGEST_RETURN_IF_ERROR(Writable().status());
+    const std::set<int64_t> unused = metadata_->UnusedSchemas();
+    if (unused.empty()) return lake::Attempt();
+    return Committing(Json::array({{{"action", "remove-schemas"}, {"schema-ids", unused}}}));
+  }).IgnoreError();
+  return absl::OkStatus();
 }
 
 }  // namespace partingest::iceberg

@@ -24,7 +24,7 @@ class Table final : public lake::Table {
   const MetadataPtr& metadata() const { return metadata_; }
   const TableSchema& schema() const { return *schema_; }
   // Takes the snapshots that Metadata::Expirable gives out of the metadata, and deletes no file.
-  absl::Status Expire(size_t kept, absl::Time cutoff);
+  absl::Status Expire(const Metadata::Expiry& expiry);
 
   ObjectStore& store() override { return catalog_->store(); }
   lake::FilePtr Describe(const lake::WrittenFile& written,
@@ -39,6 +39,8 @@ class Table final : public lake::Table {
   absl::StatusOr<lake::DefinitionPtr> Readable() override;
   absl::StatusOr<lake::DefinitionPtr> Retyped(std::span<const Column> columns) override;
   absl::StatusOr<int64_t> Counter(const std::string& name) override;
+  absl::StatusOr<std::vector<std::string>> InnerNotes() override;
+  bool HasRoomFor(std::string_view note) override;
   absl::Status ForEachFile(const lake::FileFilter& filter,
                            absl::FunctionRef<absl::Status(const lake::StoredFile&)> visit) override;
   absl::StatusOr<lake::Files> ListFiles(const lake::FileFilter& filter) override;

@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "base/stop.h"
+#include "fmt/format.h"
 #include "lake/store_io.h"
 #include "lake/sweep.h"
 #include "table.h"
@@ -29,14 +30,14 @@ class Vacuuming {
 
   absl::StatusOr<VacuumResult> Run() && {
     PARTINGEST_RETURN_IF_ERROR(table_.Retrying([&] { return Begin(); }));
-    if (!sweep_.options.dry_run) PARTINGEST_RETURN_IF_ERROR(table_.Expire(kept_, cutoff_));
+    if (!sweep_.options.dry_run) PARTINGEST_RETURN_IF_ERROR(table_.Expire(expiry_));
     PARTINGEST_RETURN_IF_ERROR(table_.Retrying([&] {
       PARTINGEST_RETURN_IF_ERROR(table_.Refresh());
       PARTINGEST_RETURN_IF_ERROR(table_.Writable().status());
       return NoteNeeded();
     }));
-    PARTINGEST_RETURN_IF_ERROR(NoteRecent());
-    PARTINGEST_RETURN_IF_ERROR(sweep_.Run(cutoff_, KindOfKey, [&] { return NoteNeeded(); }));
+    PARTINGEST_RETURN_IF_ERROR(SurveyMetadata());
+    PARTINGEST_RETURN_IF_ERROR(sweep_.Run(expiry_.cutoff, KindOfKey, [&] { return NoteNeeded(); }));
     return std::move(sweep_.result);
   }
 
@@ -51,11 +52,11 @@ class Vacuuming {
     }
     constexpr int64_t kWeek = int64_t{7} * 24 * 3600 * 1000;
     const absl::Duration usual =
-        absl::Milliseconds(metadata.NumberProperty("history.expire.max-snapshot-age-ms", kWeek));
+        absl::Milliseconds(metadata.Retention("max-snapshot-age-ms", kWeek));
     PARTINGEST_ASSIGN_OR_RETURN(const absl::Duration retain,
                                 lake::RetentionOf(sweep_.options, usual));
-    cutoff_ = table_.Now() - retain;
-    kept_ = metadata.NumberProperty("history.expire.min-snapshots-to-keep", 1);
+    expiry_.cutoff = table_.Now() - retain;
+    expiry_.kept = metadata.Retention("min-snapshots-to-keep", 1);
     return absl::OkStatus();
   }
 
@@ -91,7 +92,7 @@ class Vacuuming {
       sweep_.needed.Add(TextIn(earlier, "metadata-file"));
     std::map<int64_t, const Json*> snapshots = metadata.snapshots();
     if (sweep_.options.dry_run) {
-      for (const int64_t id : metadata.Expirable(kept_, cutoff_)) snapshots.erase(id);
+      for (const int64_t id : metadata.Expirable(expiry_)) snapshots.erase(id);
     }
     std::map<std::string, const Json*> lists;
     for (const auto& [id, snapshot] : snapshots)
@@ -118,35 +119,55 @@ class Vacuuming {
     return absl::OkStatus();
   }
 
-  // Commits expire snapshots by their number, however young. A file that one of those removed is
-  // still in the manifest that it wrote, as deleted.
-  absl::Status NoteRecent() {
+  // Reads the metadata files that NoteNeeded has not.
+  absl::Status SurveyMetadata() {
+    std::mutex mutex;
+    const auto survey = [&](const ObjectInfo& object) -> absl::Status {
+      const bool is_json = object.key.ends_with(".metadata.json");
+      const bool is_recent = object.key.ends_with(".avro") && object.modified > expiry_.cutoff;
+      if (const std::scoped_lock lock(mutex);
+          is_json ? sweep_.needed.Holds(object.key) : !is_recent)
+        return absl::OkStatus();
+      PARTINGEST_RETURN_IF_ERROR(CheckStop(sweep_.options.stop));
+      const absl::StatusOr<std::string> bytes = lake::ReadWhole(table_.store(), object);
+      // It may be of a commit that has failed, or is being written.
+      if (!bytes.ok()) return lake::IsVanished(bytes.status()) ? absl::OkStatus() : bytes.status();
+      const std::scoped_lock lock(mutex);
+      if (is_json) return CheckIsOurs(object.key, *bytes);
+      NoteRecent(*bytes);
+      return absl::OkStatus();
+    };
     return lake::ListPages(table_.store(), {.prefix = "metadata/"}, [&](const ListPage& page) {
-      std::mutex mutex;
-      return table_.workers().ForEach(
-          kVacuumRequests, page.objects.size(), [&](size_t i) -> absl::Status {
-            const ObjectInfo& object = page.objects[i];
-            if (object.modified <= cutoff_ || !object.key.ends_with(".avro") ||
-                object.key.starts_with("metadata/snap-"))
-              return absl::OkStatus();
-            PARTINGEST_RETURN_IF_ERROR(CheckStop(sweep_.options.stop));
-            const absl::StatusOr<std::string> bytes = lake::ReadWhole(table_.store(), object);
-            // It may be of a commit that has failed, or is being written.
-            if (!bytes.ok())
-              return lake::IsVanished(bytes.status()) ? absl::OkStatus() : bytes.status();
-            const std::vector<Entry> entries =
-                ParseManifest(*bytes, {}, table_.schema()).value_or(std::vector<Entry>());
-            const std::scoped_lock lock(mutex);
-            for (const Entry& entry : entries) sweep_.needed.Add(entry.path);
-            return absl::OkStatus();
-          });
+      return table_.workers().ForEach(kVacuumRequests, page.objects.size(),
+                                      [&](size_t i) { return survey(page.objects[i]); });
     });
+  }
+
+  // A catalog may let two tables have one location.
+  absl::Status CheckIsOurs(const std::string& key, const std::string& text) const {
+    const Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+    if (TextIn(json, "table-uuid") == table_.schema().id || Member(json, "snapshots").empty())
+      return absl::OkStatus();
+    return table_.AboutTable(
+        lake::Refusal(fmt::format("shares its folder with another, of which {} is the metadata, "
+                                  "and vacuum would delete that one's files. "
+                                  "If it was dropped, delete its metadata files first",
+                                  key)));
+  }
+
+  // Commits expire snapshots by their number, however young. What those had is still named by their
+  // lists, and a file that they removed by their manifests, as deleted.
+  void NoteRecent(const std::string& bytes) {
+    if (const auto files = ParseManifestList(bytes, nullptr); files.ok()) {
+      for (const ManifestFile& file : *files) sweep_.needed.Add(file.path);
+    } else if (const auto entries = ParseManifest(bytes, {}, table_.schema()); entries.ok()) {
+      for (const Entry& entry : *entries) sweep_.needed.Add(entry.path);
+    }
   }
 
   Table& table_;
   lake::Sweep sweep_;
-  absl::Time cutoff_;
-  size_t kept_ = 1;
+  Metadata::Expiry expiry_;
   // The lists and manifests whose files are noted.
   std::set<std::string> read_;
 };

@@ -1,6 +1,8 @@
 #include "notes.h"
 
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/numbers.h"
 #include "base/status.h"
@@ -10,8 +12,28 @@
 namespace partingest::lake {
 namespace {
 
-std::string NotesKey(const std::string& table_id, int64_t count) {
-  return fmt::format("_partingest/notes/{}/{:010}", table_id, count);
+// Where a table's notes are.
+struct Shelf {
+  std::vector<std::string> inner;
+  // The later ones are numbered from 0 again.
+  int64_t in_files = 0;
+  std::string folder;
+};
+
+absl::StatusOr<Shelf> ShelfOf(Table& table) {
+  Shelf shelf;
+  PARTINGEST_ASSIGN_OR_RETURN(const DefinitionPtr definition, table.Readable());
+  PARTINGEST_ASSIGN_OR_RETURN(const int64_t count, table.Counter(kNotesCounter));
+  PARTINGEST_ASSIGN_OR_RETURN(shelf.inner, table.InnerNotes());
+  shelf.in_files = count - std::ssize(shelf.inner);
+  shelf.folder = definition->id;
+  // So that a file which lost its number to an inner note is never taken up.
+  if (!shelf.inner.empty()) shelf.folder += fmt::format("+{}", shelf.inner.size());
+  return shelf;
+}
+
+std::string NotesKey(const std::string& folder, int64_t count) {
+  return fmt::format("_partingest/notes/{}/{:010}", folder, count);
 }
 
 int64_t FirstInFile(int64_t count) { return count & (count - 1); }
@@ -22,11 +44,11 @@ void AppendNote(std::string_view note, std::string& file) {
 }
 
 // Those in [first, count).
-absl::Status VisitNotes(ObjectStore& store, const std::string& table_id, int64_t first,
-                        int64_t count, absl::FunctionRef<absl::Status(std::string_view)> visit) {
+absl::Status VisitNotes(ObjectStore& store, const std::string& folder, int64_t first, int64_t count,
+                        absl::FunctionRef<absl::Status(std::string_view)> visit) {
   if (first >= count) return absl::OkStatus();
-  PARTINGEST_RETURN_IF_ERROR(VisitNotes(store, table_id, first, FirstInFile(count), visit));
-  const std::string key = NotesKey(table_id, count);
+  PARTINGEST_RETURN_IF_ERROR(VisitNotes(store, folder, first, FirstInFile(count), visit));
+  const std::string key = NotesKey(folder, count);
   const auto damaged = [&] {
     return absl::DataLossError(
         fmt::format("{} of the table, which says what was erased or retracted, is missing or "
@@ -55,39 +77,53 @@ absl::Status VisitNotes(ObjectStore& store, const std::string& table_id, int64_t
 
 // Whoever creates the file has the number. Its loser commits it too, in case that writer has died.
 absl::Status AddNote(Table& table, int64_t number, std::string_view note) {
-  bool ours = false;
+  bool made_file = false;
+  bool offered_inner = false;
   const auto prepare = [&]() -> absl::StatusOr<Attempt> {
-    PARTINGEST_ASSIGN_OR_RETURN(const auto schema, table.Writable());
-    PARTINGEST_ASSIGN_OR_RETURN(const int64_t count, table.Counter(kNotesCounter));
-    if (count != number) return Attempt();
+    offered_inner = false;
+    PARTINGEST_RETURN_IF_ERROR(table.Writable().status());
+    PARTINGEST_ASSIGN_OR_RETURN(const Shelf shelf, ShelfOf(table));
+    if (std::ssize(shelf.inner) + shelf.in_files != number) {
+      // Its file is no note of the table if another writer has put one in the metadata.
+      made_file = made_file && std::ssize(shelf.inner) <= number;
+      return Attempt();
+    }
+    Proposal proposal{.operation = "ADD NOTE", .counters = {{kNotesCounter, number + 1}}};
+    offered_inner = shelf.in_files == 0 && table.HasRoomFor(note);
+    if (offered_inner) {
+      proposal.note = note;
+      return table.Propose(std::move(proposal));
+    }
+    const int64_t count = shelf.in_files + 1;
     std::string file;
-    PARTINGEST_RETURN_IF_ERROR(VisitNotes(table.store(), schema->id, FirstInFile(number + 1),
-                                          number, [&](std::string_view earlier) {
+    PARTINGEST_RETURN_IF_ERROR(VisitNotes(table.store(), shelf.folder, FirstInFile(count),
+                                          count - 1, [&](std::string_view earlier) {
                                             AppendNote(earlier, file);
                                             return absl::OkStatus();
                                           }));
     AppendNote(note, file);
-    const absl::Status put = table.store().PutIfAbsent(NotesKey(schema->id, number + 1), file);
+    const absl::Status put = table.store().PutIfAbsent(NotesKey(shelf.folder, count), file);
     if (!absl::IsAlreadyExists(put)) PARTINGEST_RETURN_IF_ERROR(put);
-    ours = ours || put.ok();
-    return table.Propose({.operation = "ADD NOTE", .counters = {{kNotesCounter, number + 1}}});
+    made_file = made_file || put.ok();
+    return table.Propose(std::move(proposal));
   };
   PARTINGEST_RETURN_IF_ERROR(table.Transact(prepare));
-  return ours ? absl::OkStatus() : absl::AbortedError("the table has other notes");
+  return made_file || offered_inner ? absl::OkStatus()
+                                    : absl::AbortedError("the table has other notes");
 }
 
 absl::Status ReadNotes(Table& table, int64_t first,
                        absl::FunctionRef<absl::Status(std::string_view)> visit) {
-  std::string table_id;
-  int64_t count = 0;
+  Shelf shelf;
   PARTINGEST_RETURN_IF_ERROR(table.Retrying([&]() -> absl::Status {
     PARTINGEST_RETURN_IF_ERROR(table.Poll());
-    PARTINGEST_ASSIGN_OR_RETURN(const auto schema, table.Readable());
-    table_id = schema->id;
-    PARTINGEST_ASSIGN_OR_RETURN(count, table.Counter(kNotesCounter));
+    PARTINGEST_ASSIGN_OR_RETURN(shelf, ShelfOf(table));
     return absl::OkStatus();
   }));
-  return VisitNotes(table.store(), table_id, first, count, visit);
+  for (; first < std::ssize(shelf.inner); ++first)
+    PARTINGEST_RETURN_IF_ERROR(visit(shelf.inner[first]));
+  return VisitNotes(table.store(), shelf.folder, first - std::ssize(shelf.inner), shelf.in_files,
+                    visit);
 }
 
 }  // namespace partingest::lake

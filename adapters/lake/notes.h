@@ -2,9 +2,9 @@
 
 // The table's notes. A counter holds their count, so that a commit and a note cannot cross.
 //
-// They lie in files under _partingest/notes/, named by the count that each makes. Like a node of a
-// Fenwick tree, a file repeats the notes back to that count without its lowest bit. So reading n
-// notes takes at most log2(n) files.
+// Those that the metadata has no room for lie in files under _partingest/notes/, named by the count
+// that each makes. Like a node of a Fenwick tree, a file repeats the notes back to that count
+// without its lowest bit. So reading n notes takes at most log2(n) files.
 
 #include <cstdint>
 #include <string_view>

@@ -44,6 +44,8 @@ struct Proposal {
   std::vector<std::pair<FilePtr, FilePtr>> remarked;
   // Columns that get these types, as in Table::Retyped.
   std::vector<Column> retyped;
+  // One more for Table::InnerNotes, which has room for it.
+  std::optional<std::string> note;
 };
 
 // Commits the very next version, unless another writer has: then it gives false, and its change
@@ -97,6 +99,11 @@ class Table {
   // As it would be if these columns had these types.
   virtual absl::StatusOr<DefinitionPtr> Retyped(std::span<const Column> columns) = 0;
   virtual absl::StatusOr<int64_t> Counter(const std::string& name) = 0;
+  // The first notes, if the format keeps any in the metadata itself, and whether one more fits.
+  virtual absl::StatusOr<std::vector<std::string>> InnerNotes() {
+    return std::vector<std::string>();
+  }
+  virtual bool HasRoomFor(std::string_view /*note*/) { return false; }
   // `visit` must not call the table.
   virtual absl::Status ForEachFile(const FileFilter& filter,
                                    absl::FunctionRef<absl::Status(const StoredFile&)> visit) = 0;

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import json
 import os
+import random
 import unittest
 import uuid
 

@@ -211,10 +211,6 @@ class LocalTest(OnAnyStore, IcebergCase):
         self.assertIn("outside the warehouse", self.json(*VACUUM_ALL, exits=2)["error"])
 
     def test_equality_deletes_and_other_formats_are_refused_by_name(self):
-        self.deliver(1, "a.json", "a")
-        self.load()
-        self.deliver(1, "b.json", "a", status="bounced")
-        clean = self.table().current_snapshot().snapshot_id
         for words, kind in {
             "equality deletes": {
                 "content": DataFileContent.EQUALITY_DELETES,
@@ -222,6 +218,10 @@ class LocalTest(OnAnyStore, IcebergCase):
             },
             "the ORC file": {"content": DataFileContent.DATA, "file_format": FileFormat.ORC},
         }.items():
+            self.setUp()
+            self.deliver(1, "a.json", "a")
+            self.load()
+            self.deliver(1, "b.json", "a", status="bounced")
             table = self.table()
             [task] = table.scan().plan_files()
             file = DataFile.from_args(
@@ -234,9 +234,7 @@ class LocalTest(OnAnyStore, IcebergCase):
             with table.transaction() as change, change.update_snapshot().fast_append() as append:
                 append.append_data_file(file)
             self.assertIn(words, self.load(exits=2)["error"])
-            self.table().manage_snapshots().set_current_snapshot(clean).commit()
-        self.load()
-        self.assertEqual(self.statuses(), [("a", "bounced")])
+            self.assertEqual(len(list(self.root.rglob("*.parquet"))), 1)
 
     def test_wrong_settings_are_named(self):
         for sink, words in [

@@ -47,7 +47,11 @@ class RestTest(IcebergCase):
                 raise Refusal(403, "no project")
 
         self.server.admit, self.server.tokens = admit, {"hush": 1000}
-        self.options(token="hush-wrong", **{"header.x-goog-user-project": "project-7"})
+        self.options(
+            token="hush-wrong",
+            **{"header.x-version": "-w"},
+            **{"header.x-goog-user-project": "project-7"},
+        )
         self.assertIn("*** has expired", self.run_loudly(exits=3))
         self.options(token="hush")
         self.check_a_correction()
@@ -189,6 +193,17 @@ class RestTest(IcebergCase):
 
     def test_kills_and_racing_writers(self):
         race(self, lambda: self.sql("SELECT * FROM iceberg_tables", "lake/catalog.db"), rounds=3)
+
+    def test_vacuum_leaves_a_folder_that_two_tables_share(self):
+        self.options(location=f"file://{self.root}/lake/shared")
+        self.deliver(1, "a.json", "a")
+        self.load()
+        self.configure(sink={"table": "raw.mail.other"}, ledger={"url": "sqlite:other.db"})
+        self.load()
+        self.assertIn(
+            "shares its folder", self.json("vacuum", "--retain", "0s", "--force", exits=2)["error"]
+        )
+        self.assertEqual(self.statuses(), [("a", "sent")])
 
     def test_a_wrong_url_or_warehouse_is_named(self):
         self.options(warehouse="other")

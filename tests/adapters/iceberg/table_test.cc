@@ -160,6 +160,59 @@ void AddSnapshot(Json& metadata, int64_t id, const Json& summary) {
   metadata["current-snapshot-id"] = id;
 }
 
+TEST(IcebergHistory, CommitsKeepWhatTheBranchAsksForAndDropUnusedSchemas) {
+  Lake lake;
+  ASSERT_OK(lake.Commit(*lake.Connect(), 1, {{"a", "a"}}));
+  lake.Edit([](Json& it) {
+    const Json current = it["current-snapshot-id"];
+    AddSnapshot(it, 7, Json::object());  // It is only staged.
+    it["current-snapshot-id"] = current;
+    it["refs"]["main"]["min-snapshots-to-keep"] = 3;
+  });
+  const auto sink = lake.Connect();
+  for (int commit = 2; commit <= 24; ++commit) {
+    lake.table.columns.push_back({fmt::format("c{}", commit)});
+    ASSERT_OK(sink->Open(lake.table, /*create=*/false));
+    ASSERT_OK(lake.Commit(*sink, commit, {}));
+  }
+  const Json metadata = lake.Metadata();
+  EXPECT_EQ(metadata["snapshots"][0]["snapshot-id"], 7);
+  EXPECT_EQ(metadata["snapshots"].size(), 4);
+  EXPECT_LE(metadata["schemas"].size(), 6);
+  EXPECT_THAT(lake.Values(), ElementsAre("a"));
+}
+
+Names NotesOf(const Lake& lake, int64_t first = 0) {
+  Names notes;
+  EXPECT_OK(lake.Connect()->ReadNotes(lake.table, first, [&](std::string_view note) {
+    notes.emplace_back(note);
+    return absl::OkStatus();
+  }));
+  return notes;
+}
+
+TEST(IcebergNotes, TheyAreInTheMetadataUntilTheyOutgrowIt) {
+  const Lake lake;
+  const std::string large(200'000, 'x');
+  // A small one takes the number while this one stores its file.
+  const auto overtaken = lake.Connect([&](const Call& call) {
+    if (call.moment != Call::kAfter || !call.subject.starts_with("_partingest/"))
+      return absl::OkStatus();
+    return lake.Connect()->AddNote(lake.table, 0, "first");
+  });
+  EXPECT_EQ(overtaken->AddNote(lake.table, 0, large + "lost").code(), absl::StatusCode::kAborted);
+  ASSERT_OK(lake.Connect()->AddNote(lake.table, 1, "second"));
+  const Names orphans = lake.Keys("_partingest/");
+  ASSERT_EQ(orphans.size(), 1);
+  EXPECT_THAT(NotesOf(lake), ElementsAre("first", "second"));
+
+  ASSERT_OK(lake.Connect()->AddNote(lake.table, 2, large));
+  ASSERT_OK(lake.Connect()->AddNote(lake.table, 3, "last"));
+  EXPECT_EQ(lake.Keys("_partingest/").size(), 3);
+  EXPECT_TRUE(NotesOf(lake, 1) == (Names{"second", large, "last"}));
+  EXPECT_THAT(NotesOf(lake, 3), ElementsAre("last"));
+}
+
 TEST(IcebergHistory, ARollbackOrReplaceIsNoticedAndAnExpiryIsNot) {
   const Json optimised = {{"operation", "replace"},
                           {"deleted-data-files", "2"},
@@ -289,12 +342,7 @@ TEST(IcebergStored, EachVersionOpensAndCarriesOn) {
     }
     const auto sink = lake.Connect();
     EXPECT_EQ(Checked(sink->Mark(lake.table, "s", "d")), 4);
-    Names notes;
-    EXPECT_OK(sink->ReadNotes(lake.table, 0, [&](std::string_view note) {
-      notes.emplace_back(note);
-      return absl::OkStatus();
-    }));
-    EXPECT_THAT(notes, ElementsAre("note"));
+    EXPECT_THAT(NotesOf(lake), ElementsAre("note"));
     StoredChange change = SinkProbe::Make(lake.table, 3, {{"1", "new", "m", 1, 1}});
     change.notes = 1;
     ASSERT_OK(change.CommitTo(*sink));
