@@ -17,7 +17,8 @@ def main(table: Path, export: Path | None) -> None:
             print(engine.query(f"SELECT count(), sum(account) FROM icebergLocal('{table}')", "TSV"))
             return
         engine.query(f"SET {SETTINGS}, allow_experimental_insert_into_iceberg = 1")
-        engine.query(f"CREATE TABLE events ({COLUMNS}) ENGINE = IcebergLocal('{table}/')")
+        columns = COLUMNS.replace("Bool", "Int32")  # It cannot write a boolean to Iceberg.
+        engine.query(f"CREATE TABLE events ({columns}) ENGINE = IcebergLocal('{table}/')")
         for day in sorted(export.iterdir()):
             engine.query(
                 f"""INSERT INTO events

@@ -9,7 +9,7 @@ import unittest
 import uuid
 
 import s3_test
-from harness import ENV, NOW, CommandTest, events, key
+from harness import ENV, CommandTest, events, key
 from racing import RANGE, race
 
 BUILT = os.environ.get("PARTINGEST_HAS_DELTA") == "1"

@@ -86,7 +86,7 @@ class IcebergTest(EngineTest, s3_test.S3Case):
         self.configure(sink=sink | {"options": options})
 
     def newest(self):
-        """The path of the metadata file, and what it holds if that is only in the catalog's memory."""
+        """The metadata file's path, and its bytes if only the catalog's memory has them."""
         if not self.is_rest:
             return self.sql("SELECT metadata_location FROM iceberg_tables", "lake/catalog.db")[0][
                 0
@@ -114,7 +114,8 @@ class IcebergTest(EngineTest, s3_test.S3Case):
         rows = sorted(self.trino.query(sql.format(table)))
         settings = f"SETTINGS iceberg_metadata_file_path = 'metadata/{file}'"
         if path.startswith("s3:"):
-            table = f"icebergS3('{s3_test.ENDPOINT}/{folder[5:]}', '{KEYS[0]}', '{KEYS[1]}', {settings})"
+            url = f"{s3_test.ENDPOINT}/{folder[5:]}"
+            table = f"icebergS3('{url}', '{KEYS[0]}', '{KEYS[1]}', {settings})"
         else:
             table = f"icebergLocal('{folder[7:]}', {settings})"
         lines = self.clickhouse.query(sql.format(table)).splitlines()

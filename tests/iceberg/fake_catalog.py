@@ -1,4 +1,4 @@
-"""A REST catalog on loopback. pyiceberg checks and applies the commits, and botocore the signatures."""
+"""A REST catalog on loopback. pyiceberg applies the commits, and botocore checks signatures."""
 
 import contextlib
 import hashlib

@@ -21,8 +21,8 @@ INSTANTIATE_TEST_SUITE_P(Iceberg, SinkConformance, ::testing::Values(kIceberg));
 INSTANTIATE_TEST_SUITE_P(Iceberg, SinkUpkeepConformance, ::testing::Values(kIceberg));
 
 std::vector<ProbeRow> TenRows() {
-  std::vector<ProbeRow> rows;
-  for (int i = 0; i < 10; ++i) rows.push_back({std::to_string(i), "old", "k", i + 1});
+  std::vector<ProbeRow> rows(10);
+  for (int i = 0; i < 10; ++i) rows[i] = {std::to_string(i), "old", "k", i + 1};
   return rows;
 }
 
