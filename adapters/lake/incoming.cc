@@ -39,6 +39,7 @@ class PieceList {
 
 // Most changes have nearly all their rows in one day. Those are encoded as they come: the *main*
 // day is the first that has most of a batch. The other rows are spooled, and encoded afterwards.
+// Where rows come in long runs of one day, the main day follows them.
 class IncomingWriter {
  public:
   IncomingWriter(const Incoming& incoming, StagedFiles& files, const std::vector<bool>& lost,
@@ -125,9 +126,15 @@ class IncomingWriter {
     }
     days_.resize(batch.size);
     for (size_t row = 0; row < batch.size; ++row) days_[row] = incoming_.DayOf(part, batch, row);
+    const std::vector<ColumnView> views = ViewsOf(batch);
+    size_t bytes = 0;
+    for (size_t i = 0; i < views.size(); ++i) {
+      const bool is_text = IsText(schema_.columns[places_[i]].type);
+      bytes += sizeof(Cells) + (is_text ? views[i].words[batch.size - 1] : 8 * batch.size);
+    }
     if (const Day middle = days_[batch.size / 2];
-        !main_ && 2 * std::ranges::count(days_, middle) > std::ssize(days_)) {
-      main_.emplace(files_, middle);
+        2 * std::ranges::count(days_, middle) > std::ssize(days_)) {
+      PARTINGEST_RETURN_IF_ERROR(FollowRun(middle, bytes));
     }
     std::vector<uint32_t> main_rows;
     main_rows.reserve(batch.size);
@@ -138,16 +145,24 @@ class IncomingWriter {
     }
 
     const size_t object = part.first_object + batch.object;
-    const std::vector<ColumnView> views = ViewsOf(batch);
     PARTINGEST_RETURN_IF_ERROR(
         spool_.Add(static_cast<uint32_t>(object), views, other_rows_, days_));
     if (main_rows.empty()) return absl::OkStatus();
     waiting_.Add(ChunkOf(object, views), std::move(main_rows));
-    for (size_t i = 0; i < views.size(); ++i) {
-      const bool is_text = IsText(schema_.columns[places_[i]].type);
-      waiting_bytes_ += sizeof(Cells) + (is_text ? views[i].words[batch.size - 1] : 8 * batch.size);
-    }
+    waiting_bytes_ += bytes;
     return waiting_bytes_ >= files_.file_bytes() / 8 ? EncodeWaiting() : absl::OkStatus();
+  }
+
+  // A change of the main day ends a file, so it takes a run that is about as long as one: this run,
+  // or the one before.
+  absl::Status FollowRun(Day day, size_t bytes) {
+    const bool was_long = run_bytes_ >= files_.file_bytes();
+    run_bytes_ = (std::exchange(run_day_, day) == day ? run_bytes_ : 0) + bytes;
+    if (main_ && (main_->day() == day || !was_long)) return absl::OkStatus();
+    PARTINGEST_RETURN_IF_ERROR(EncodeWaiting());
+    if (main_) PARTINGEST_RETURN_IF_ERROR(main_->EndFile());
+    main_.emplace(files_, day);
+    return absl::OkStatus();
   }
 
   absl::Status EncodeWaiting() {
@@ -180,6 +195,9 @@ class IncomingWriter {
   RowSpool spool_;
 
   std::optional<DayWriter> main_;
+  // The latest batches that were mostly of one day.
+  Day run_day_ = kNoDay;
+  size_t run_bytes_ = 0;
   PieceList waiting_;
   size_t waiting_bytes_ = 0;
   size_t position_ = 0;

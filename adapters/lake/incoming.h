@@ -60,8 +60,8 @@ class Incoming {
   absl::Status Scan(absl::FunctionRef<absl::Status(const Part&, const Batch&)> visit) const;
 
   // Stores the rows but for those set in `lost`, which may be empty. The files' schema has every
-  // declared column. A day gets one file unless its rows fill more, or one of them has the position
-  // `cut`, which may start another.
+  // declared column. A day gets one file unless its rows fill more, or follow a long run of another
+  // day, or one of them has the position `cut`.
   absl::Status WriteTo(StagedFiles& files, const std::vector<bool>& lost, size_t cut) const;
 
  private:

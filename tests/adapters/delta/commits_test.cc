@@ -159,6 +159,21 @@ TEST(DeltaCommits, RowsOfManyDaysMakeOneFileEachThoughTheyExceedMemory) {
   }
 }
 
+TEST(DeltaCommits, LongRunsOfOneDayAreEncodedAsTheyComeAndNeverSpill) {
+  Lake lake(Mode::kAppend);
+  lake.table.memory = 256 << 10;
+  lake.table.temp_dir = "/dev/null/nowhere";
+  StoredChange change(lake.table, "s", "d", 1);
+  change.rows_per_group = 100;
+  for (int number = 0; number < 12'000; ++number) {
+    change.Add(RowOnDay(number / 3000 % 3, fmt::format("{:05}", number), std::string(100, 'v'), "k",
+                        number + 1));
+  }
+  ASSERT_OK(change.CommitTo(*lake.Connect()));
+  EXPECT_EQ(lake.Keys("dt=").size(), 4U);
+  EXPECT_TRUE(lake.Rows() == change.rows);
+}
+
 TEST(DeltaCommits, RequestsGoSideBySideUpToTheLimit) {
   Lake lake;
   lake.table.requests = 4;
