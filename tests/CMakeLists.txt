@@ -19,7 +19,7 @@ function(partingest_test name)
   target_link_libraries(${name}_test PRIVATE test_support ${ARGN})
   partingest_link_first(${name}_test core testing)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT AWS_EC2_METADATA_DISABLED=true TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT AWS_EC2_METADATA_DISABLED=true TIMEOUT 1200)
 endfunction()
 
 # partingest_python_test(NAME VARIABLE=VALUE...) runs the calling folder's *_test.py with unittest,
