@@ -9,4 +9,8 @@ find_package(simdjson REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
+# Most C libraries have iconv. Where GNU's is installed beside them, its header is the one in use.
+find_library(PARTINGEST_ICONV iconv)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)

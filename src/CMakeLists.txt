@@ -4,7 +4,10 @@ set(layers base model format source state engine services)
 set(core_libraries
     absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings fmt::fmt
     nlohmann_json::nlohmann_json OpenSSL::Crypto simdjson::simdjson Snappy::snappy PkgConfig::isal
-    PkgConfig::zstd)
+    PkgConfig::archive PkgConfig::lzma PkgConfig::zstd)
+if(PARTINGEST_ICONV)
+  list(APPEND core_libraries iconv)
+endif()
 set(public_libraries absl::function_ref absl::status absl::statusor absl::time Threads::Threads)
 
 partingest_library(core)

@@ -93,6 +93,10 @@ class RecordWriter {
   virtual void RunSideBySide(size_t count, absl::FunctionRef<void(size_t task)> run) {
     for (size_t task = 0; task < count; ++task) run(task);
   }
+
+  // Says that records may have been misread, and which setting settles it. A run logs each message
+  // once, so it should quote no value.
+  virtual void Warn(std::string_view /*message*/) {}
 };
 
 // Splits the objects of one format into records. One thread at a time uses a decoder, for one
@@ -107,6 +111,14 @@ class Decoder {
   virtual absl::Status Decode(Input& input, RecordWriter& out) = 0;
 };
 
+// One table of a workbook.
+struct Sheet {
+  std::string name;
+  bool hidden = false;
+  // Gives its cells as CSV with commas, in UTF-8, as Input::Read gives bytes.
+  std::function<absl::StatusOr<size_t>(std::span<char> out)> read;
+};
+
 // A file format beyond the built-in JSON and CSV.
 struct Format {
   // Its name in RecordOptions::format.
@@ -115,6 +127,11 @@ struct Format {
   std::string magic;
   // Takes resolved options, which outlive the decoder. May be called from several threads.
   std::function<std::unique_ptr<Decoder>(const PipelineOptions&)> new_decoder;
+  // In place of `new_decoder`, for a format whose tables have titles, headers and totals as CSV
+  // has: visits each sheet, and returns the first error. May be called from several threads.
+  std::function<absl::Status(Input&, const PipelineOptions&,
+                             absl::FunctionRef<absl::Status(const Sheet&)> visit)>
+      read_sheets;
 };
 
 }  // namespace partingest

@@ -11,6 +11,12 @@
 
 namespace partingest {
 
+// What becomes of a row that has fewer fields than the header or `names`.
+enum class ShortRows { kReject, kNull };
+
+// What becomes of a row that has more fields than `names`.
+enum class LongRows { kRest, kReject };
+
 // Whatever is left unset is detected in each file.
 struct CsvOptions {
   std::optional<char> delimiter;
@@ -24,13 +30,35 @@ struct CsvOptions {
   std::vector<std::string> null;
   // Whether '"' quotes a field. Without it, quotes are ordinary text.
   bool quoting = true;
-  // "utf-8", "utf-16", "utf-16le", "utf-16be", "latin-1" or "windows-1252". Default: UTF-8 or
-  // UTF-16. A byte order mark overrides it.
+  // Any name that iconv knows, such as "windows-1252" or "shift_jis". Default: UTF-8 or UTF-16. A
+  // byte order mark overrides it.
   std::string encoding;
   // Numbers are written "1,5" or "1.234,5".
   bool decimal_comma = false;
+  // Makes the next character literal, in or out of quotes. `null` is matched before it. '"' says
+  // that there is none but the doubled quote, which ends the warnings about backslashes.
+  std::optional<char> escape;
+  // A delimiter of several characters, such as "||", in place of `delimiter`.
+  std::string long_delimiter;
+  // Rows at the end that are no records, such as totals. Blank rows do not count. Unset: none, and
+  // a row that looks like totals gets a warning.
+  std::optional<int> skip_footer;
+  // The character that groups digits, as in "3,505".
+  std::string thousands;
+  // Unset: kReject, but a file whose usual row lacks the last `names` loads with a warning.
+  std::optional<ShortRows> short_rows;
+  // Unset: kRest, with a warning.
+  std::optional<LongRows> long_rows;
 
   friend bool operator==(const CsvOptions&, const CsvOptions&) = default;
+};
+
+struct JsonOptions {
+  // Bare NaN, Infinity and -Infinity are read as strings, which a double column takes, and half of
+  // a surrogate pair becomes U+FFFD.
+  bool lenient = false;
+
+  friend bool operator==(const JsonOptions&, const JsonOptions&) = default;
 };
 
 // A record meets it if every field or dotted path equals one of its values. They are compared as
@@ -55,7 +83,8 @@ struct RecordOptions {
   std::vector<std::string> id;
   // The field or dotted path of the event's time.
   std::string time;
-  // A strptime pattern for `time` and for columns with no `format`; RFC 3339 is read beside it.
+  // For `time` and for columns with no `format`: a strptime pattern, "spreadsheet" (serial days),
+  // "epoch_s", "epoch_ms" or "epoch_us". RFC 3339 is read beside it.
   // Default: RFC 3339, its everyday relatives, and epoch numbers.
   std::string time_format;
   // A declared column whose greatest value wins among equal ids.
@@ -78,6 +107,10 @@ struct RecordOptions {
   bool evolve = false;
   // A pipeline file cannot give one.
   std::shared_ptr<const Transform> transform;
+
+  JsonOptions json;
+  // Globs on the files of an archive or the sheets of a workbook. Default: all that are not hidden.
+  std::vector<std::string> members;
 
   friend bool operator==(const RecordOptions&, const RecordOptions&) = default;
 };

@@ -24,6 +24,8 @@ struct SuggestRequest {
   std::string sink_url;
   // The formats to try besides JSON and CSV, such as Registry::formats().
   std::vector<Format> formats;
+  // As `records.csv.encoding`, for text that is neither UTF-8 nor UTF-16. It is never guessed.
+  std::string encoding;
 };
 
 struct Suggestion {

@@ -50,6 +50,19 @@ uint64_t ScopeOf(const SourceOptions& source) {
 }
 
 // The settings that split an object into records and find their fields.
+// It adds nothing for settings that are not used, whose fingerprints ledgers hold.
+void AddDialect(Fingerprint& print, const RecordOptions& records) {
+  const CsvOptions& csv = records.csv;
+  if (csv.escape.value_or('"') != '"') print.Add("escape").Add(std::string(1, *csv.escape));
+  if (!csv.long_delimiter.empty()) print.Add("delimiter").Add(csv.long_delimiter);
+  if (csv.skip_footer.value_or(0) > 0) print.Add("footer").Add(std::to_string(*csv.skip_footer));
+  if (!csv.thousands.empty()) print.Add("thousands").Add(csv.thousands);
+  if (csv.short_rows) print.Add(csv.short_rows == ShortRows::kNull ? "short null" : "no short");
+  if (csv.long_rows == LongRows::kReject) print.Add("no long");
+  if (records.json.lenient) print.Add("lenient");
+  for (const std::string& glob : records.members) print.Add("member").Add(glob);
+}
+
 Fingerprint FramingOf(const PipelineOptions& options) {
   const RecordOptions& records = options.records;
   const CsvOptions& csv = records.csv;
@@ -63,6 +76,7 @@ Fingerprint FramingOf(const PipelineOptions& options) {
                            csv.skip_lines.value_or(-1), int{csv.quoting}, int{csv.decimal_comma}}) {
     print.Add(std::to_string(number));
   }
+  AddDialect(print, records);
   if (records.transform) print.Add(records.transform->Version());
   // The id and the time can come from these.
   for (const Column& column : records.columns) {

@@ -1,7 +1,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -15,7 +14,9 @@
 #include "base/nearest_name.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "model/dialect.h"
 #include "model/layout/ranges.h"
+#include "model/setting_checks.h"
 #include "model/shaping.h"
 #include "partingest/layout.h"
 #include "partingest/options.h"
@@ -26,15 +27,6 @@ namespace {
 constexpr size_t kLeastMemory = size_t{16} << 20;
 constexpr size_t kMemoryPerThread = size_t{32} << 20;
 constexpr size_t kLargestRecordSize = size_t{1} << 30;
-
-absl::Status BadSetting(std::string_view setting, std::string_view problem) {
-  return absl::InvalidArgumentError(fmt::format("{}: {}", setting, problem));
-}
-
-absl::Status CheckRange(std::string_view setting, int64_t value, int64_t least, int64_t most) {
-  if (value >= least && value <= most) return absl::OkStatus();
-  return BadSetting(setting, fmt::format("must be from {} to {}, not {}", least, most, value));
-}
 
 absl::Status CheckName(std::string_view setting, std::string_view name) {
   if (name.empty()) return BadSetting(setting, "must not be empty");
@@ -120,50 +112,6 @@ absl::Status CheckSource(const SourceOptions& source) {
   return CheckGlobs("source.exclude", source.exclude);
 }
 
-absl::Status CheckCsv(const CsvOptions& csv) {
-  if (csv.delimiter) {
-    const char c = *csv.delimiter;
-    if (c == '\n' || c == '\r' || c == '\0' || !absl::ascii_isascii(c) ||
-        (c == '"' && csv.quoting)) {
-      return BadSetting("records.csv.delimiter",
-                        "must be an ASCII character other than a quote, a line end or NUL");
-    }
-  }
-  PARTINGEST_RETURN_IF_ERROR(CheckDistinctNames("records.csv.names", csv.names));
-  PARTINGEST_RETURN_IF_ERROR(
-      CheckRange("records.csv.skip_lines", csv.skip_lines.value_or(0), 0, 1'000'000));
-  return absl::OkStatus();
-}
-
-// Gives an encoding its one name, whatever its case and punctuation.
-absl::Status ResolveEncoding(std::string& encoding) {
-  if (encoding.empty()) return absl::OkStatus();
-  constexpr auto kNames =
-      std::to_array<std::pair<std::string_view, std::string_view>>({{"utf8", "utf-8"},
-                                                                    {"utf8sig", "utf-8"},
-                                                                    {"ascii", "utf-8"},
-                                                                    {"usascii", "utf-8"},
-                                                                    {"utf16", "utf-16"},
-                                                                    {"utf16le", "utf-16le"},
-                                                                    {"utf16be", "utf-16be"},
-                                                                    {"latin1", "latin-1"},
-                                                                    {"iso88591", "latin-1"},
-                                                                    {"windows1252", "windows-1252"},
-                                                                    {"cp1252", "windows-1252"},
-                                                                    {"win1252", "windows-1252"}});
-  std::string spelling = absl::AsciiStrToLower(encoding);
-  std::erase_if(spelling, [](char c) { return c == '-' || c == '_' || c == ' '; });
-  for (const auto& [known, name] : kNames) {
-    if (known != spelling) continue;
-    encoding = name;
-    return absl::OkStatus();
-  }
-  return BadSetting(
-      "records.csv.encoding",
-      fmt::format("\"{}\" is none of utf-8, utf-16, utf-16le, utf-16be, latin-1 and windows-1252",
-                  encoding));
-}
-
 // The letters of a strptime pattern's conversions, without their flags and modifiers.
 std::string Conversions(std::string_view format) {
   std::string letters;
@@ -177,14 +125,15 @@ std::string Conversions(std::string_view format) {
 
 // A pattern that leaves part of the date to a default would misread every value.
 absl::Status CheckTimeFormat(std::string_view setting, std::string_view format) {
-  if (format.empty()) return absl::OkStatus();
+  if (format.empty() || format == kSpreadsheetTime || EpochScale(format)) return absl::OkStatus();
   const std::string letters = Conversions(format);
   const auto has = [&](std::string_view any) {
     return letters.find_first_of(any) != std::string::npos;
   };
   std::string_view problem;
   if (letters.empty()) {
-    problem = "is not a strptime pattern such as \"%d/%m/%Y\"";
+    problem = R"(is not a strptime pattern such as "%d/%m/%Y", nor "spreadsheet", "epoch_s", )"
+              R"("epoch_ms" or "epoch_us")";
   } else if (has("jUWVGg")) {
     problem =
         "counts days or weeks of the year, which is not supported; read the field as a string";
@@ -259,8 +208,9 @@ absl::Status CheckOrderBy(const RecordOptions& records) {
 
 absl::Status ResolveRecords(RecordOptions& records, const Limits& limits) {
   PARTINGEST_RETURN_IF_ERROR(CheckName("records.format", records.format));
-  PARTINGEST_RETURN_IF_ERROR(ResolveEncoding(records.csv.encoding));
-  PARTINGEST_RETURN_IF_ERROR(CheckCsv(records.csv));
+  PARTINGEST_RETURN_IF_ERROR(ResolveCsv(records.csv));
+  PARTINGEST_RETURN_IF_ERROR(CheckDistinctNames("records.csv.names", records.csv.names));
+  PARTINGEST_RETURN_IF_ERROR(CheckGlobs("records.members", records.members));
   PARTINGEST_RETURN_IF_ERROR(CheckDistinctNames("records.id", records.id));
   PARTINGEST_RETURN_IF_ERROR(CheckTimeFormat("records.time_format", records.time_format));
   const bool is_share = records.max_rejected >= 0 && records.max_rejected <= 1;  // Not NaN either.

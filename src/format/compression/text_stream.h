@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "base/transcoder.h"
 #include "format/compression/byte_stream.h"
 #include "partingest/decoder.h"
 
@@ -14,17 +15,11 @@ namespace partingest {
 
 inline constexpr std::string_view kUtf8Bom = "\xEF\xBB\xBF";
 
-enum class Encoding { kUtf8, kUtf16Le, kUtf16Be, kLatin1, kWindows1252 };
+// The start of a text as TextStream gives it.
+std::string HeadAsUtf8(std::string_view head, std::string_view declared_encoding);
 
-// A byte order mark decides; then `declared`, a value of CsvOptions::encoding; then the zero bytes
-// that UTF-16 leaves in ASCII text.
-Encoding DetectEncoding(std::string_view head, std::string_view declared);
-
-// Appends the whole characters of `bytes` to `out` as UTF-8, and returns how many bytes they took.
-// What is invalid stays invalid, so that its record is rejected.
-size_t AppendAsUtf8(Encoding encoding, std::string_view bytes, std::string& out);
-
-// An input's text as UTF-8, without its byte order mark.
+// An input's text as UTF-8, without its byte order mark. That mark decides the encoding; then the
+// declared one, a value of CsvOptions::encoding; then the zero bytes that UTF-16 leaves in ASCII.
 class TextStream final : public ByteStream {
  public:
   TextStream(Input& input, std::string_view declared_encoding)
@@ -47,7 +42,10 @@ class TextStream final : public ByteStream {
   InputBytes bytes_;
   Window in_{bytes_};
   std::string_view declared_encoding_;
-  std::optional<Encoding> encoding_;
+  // Empty until the first Read.
+  std::string encoding_;
+  // None for UTF-8.
+  std::optional<Transcoder> transcoder_;
   std::string converted_;
   std::string_view unread_;  // The end of `converted_`.
 };

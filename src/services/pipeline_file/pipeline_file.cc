@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "base/status.h"
 #include "base/urls.h"
 #include "fmt/format.h"
@@ -36,7 +37,14 @@ void ReadSource(Section& in, SourceOptions& source, std::optional<std::string>& 
 }
 
 void ReadCsv(Section& in, CsvOptions& csv) {
-  in.Read("delimiter", csv.delimiter);
+  std::optional<std::string> delimiter;
+  in.Read("delimiter", delimiter);
+  if (delimiter) delimiter = absl::StrReplaceAll(*delimiter, {{"\\t", "\t"}});
+  if (delimiter && delimiter->size() > 1) {
+    csv.long_delimiter = *delimiter;
+  } else if (delimiter) {
+    csv.delimiter = (*delimiter)[0];  // NUL if it is empty, which is refused.
+  }
   in.Read("header", csv.header);
   in.Read("names", csv.names);
   in.Read("skip_lines", csv.skip_lines);
@@ -44,6 +52,13 @@ void ReadCsv(Section& in, CsvOptions& csv) {
   in.Read("quoting", csv.quoting);
   in.Read("encoding", csv.encoding);
   in.Read("decimal_comma", csv.decimal_comma);
+  in.Read("escape", csv.escape);
+  in.Read("skip_footer", csv.skip_footer);
+  in.Read("thousands", csv.thousands);
+  in.ReadChoice("short_rows", csv.short_rows,
+                {{"reject", ShortRows::kReject}, {"null", ShortRows::kNull}});
+  in.ReadChoice("long_rows", csv.long_rows,
+                {{"rest", LongRows::kRest}, {"reject", LongRows::kReject}});
 }
 
 void ReadColumn(Section& in, Column& column) {
@@ -62,6 +77,8 @@ void ReadRecords(Section& in, RecordOptions& records) {
   in.Read("format", records.format);
   in.Read("path", records.path);
   in.ReadSection("csv", [&](Section& csv) { ReadCsv(csv, records.csv); });
+  in.ReadSection("json", [&](Section& json) { json.Read("lenient", records.json.lenient); });
+  in.Read("members", records.members);
   in.Read("id", records.id);
   in.Read("time", records.time);
   in.Read("time_format", records.time_format);

@@ -167,9 +167,8 @@ absl::Status Section::Convert(const nlohmann::json& value, bool& target) {
 absl::Status Section::Convert(const nlohmann::json& value, char& target) {
   std::string text;
   PARTINGEST_RETURN_IF_ERROR(Convert(value, text));
-  if (text == "\\t") text = "\t";
   if (text.size() != 1) {
-    return absl::InvalidArgumentError(R"(must be one ASCII character, such as "," or "\t")");
+    return absl::InvalidArgumentError(R"(must be one ASCII character, such as "\\")");
   }
   target = text.front();
   return absl::OkStatus();
