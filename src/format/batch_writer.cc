@@ -292,6 +292,13 @@ absl::Status BatchWriter::Reject(std::string_view reason, std::string_view raw) 
                          Utf8Prefix(raw, kLongestRaw));
 }
 
+void BatchWriter::Warn(std::string_view message) {
+  constexpr size_t kMostWarnings = 16;
+  if (counts_.warnings.size() < kMostWarnings && !counts_.warnings.contains(message)) {
+    counts_.warnings.emplace(message);
+  }
+}
+
 void BatchWriter::AppendRow(const RowBuilder::Part& part) {
   if (!options_.records.rest) rest_.clear();
   if (!rest_.empty()) {

@@ -45,6 +45,7 @@ class BatchWriter final : public TryingWriter {
   void RunSideBySide(size_t count, absl::FunctionRef<void(size_t)> run) override {
     spare_.RunSideBySide(count, run);
   }
+  void Warn(std::string_view message) override;
   const SpareThreads& spare_threads() const override { return spare_; }
   std::unique_ptr<TwinWriter> NewTwin() override;
 

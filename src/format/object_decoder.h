@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -54,6 +56,8 @@ struct DecodeCounts {
   int64_t rescued = 0;
   // Of the records that were not filtered.
   std::shared_ptr<const FieldSightings> fields;
+  // See RecordWriter::Warn.
+  std::set<std::string, std::less<>> warnings;
 };
 
 // Stored bytes to typed batches: tells compression and format by content, runs the format's Decoder

@@ -56,6 +56,7 @@ class Transformer final : public RecordWriter {
   absl::Status Reject(std::string_view reason, std::string_view raw) override {
     return writer_.Reject(reason, raw);
   }
+  void Warn(std::string_view message) override { writer_.Warn(message); }
 
  private:
   const PipelineOptions& options_;
@@ -84,6 +85,7 @@ class Unnester final : public RecordWriter {
   absl::Status Reject(std::string_view reason, std::string_view raw) override {
     return writer_.RejectEnvelope(reason, raw);
   }
+  void Warn(std::string_view message) override { writer_.Warn(message); }
 
  private:
   BatchWriter& writer_;

@@ -82,6 +82,7 @@ class BatchWriter::Twin final : public TwinWriter, private DecodeTarget {
     for (const auto& [name, records] : counts.undeclared_fields) {
       first_.fields_.CountUndeclared(name, records);
     }
+    for (const std::string& warning : counts.warnings) first_.Warn(warning);
     first_.fields_.census().Merge(*counts.fields);
   }
 

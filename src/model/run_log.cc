@@ -35,6 +35,15 @@ void RunLog::Warn(const std::string& warning) {
   Write(LogEvent::kWarning, "warning", {{"text", warning}});
 }
 
+void RunLog::WarnOnce(const std::string& key, const std::string& warning) {
+  constexpr size_t kMostKinds = 100;
+  {
+    const std::scoped_lock lock(mutex_);
+    if (warned_.size() == kMostKinds || !warned_.insert(warning).second) return;
+  }
+  Warn(key + ": " + warning);
+}
+
 Report RunLog::report() const {
   const std::scoped_lock lock(mutex_);
   Report report = report_;

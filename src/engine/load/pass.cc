@@ -64,6 +64,9 @@ absl::Status Pass::TakeOldest() {
   ObjectRecord record = RecordOf(context_, candidate, result, summary_.had_closed);
   unreadable_ = unreadable_ || record.state == ObjectState::kUnreadable;
   WarnOf(candidate, record);
+  for (const std::string& warning : result.counts.warnings) {
+    context_.log().WarnOnce(record.key, warning);
+  }
   setup_.session.columns.Add(result.filled);
   return Take(candidate, std::move(record), std::move(result));
 }

@@ -10,6 +10,8 @@
 #include "fmt/format.h"
 #include "format/compression/text_stream.h"
 #include "format/csv/dialect.h"
+#include "format/csv/footer_stream.h"
+#include "format/csv/misreadings.h"
 #include "format/csv/row_judge.h"
 #include "format/csv/row_splitter.h"
 #include "format/pieces/shared_text.h"
@@ -64,6 +66,7 @@ class CsvRows {
         limits_(options.limits),
         dialect_(std::move(dialect)),
         judge_(options, dialect_),
+        signs_(options.records, dialect_),
         splitter_(NewSplitter()),
         shared_(text),
         in_(text.window()),
@@ -71,6 +74,7 @@ class CsvRows {
 
   absl::Status Run() {
     PARTINGEST_RETURN_IF_ERROR(SetNames(csv_.names.empty() ? dialect_.header : csv_.names));
+    signs_.WarnOfFile(out_);
     for (const std::string& raw : dialect_.rows_above) {
       PARTINGEST_RETURN_IF_ERROR(
           out_.Reject("the row is above the header but looks like data; if it is a title, set "
@@ -92,14 +96,16 @@ class CsvRows {
   absl::Status SetNames(std::vector<std::string> names) {
     judge_.SetNames(std::move(names));
     PARTINGEST_RETURN_IF_ERROR(out_.SetFieldNames(judge_.names()));
-    shared_.SetStep([judge = judge_, splitter = NewSplitter()](TryingWriter& twin) {
+    shared_.SetStep([judge = judge_, signs = signs_, splitter = NewSplitter()](TryingWriter& twin) {
       twin.SetFieldNames(judge.names()).IgnoreError();  // They have just passed.
-      return [&judge, row = splitter, &twin](std::string_view text) mutable -> size_t {
+      return [&judge, &signs, row = splitter, &twin](std::string_view text) mutable -> size_t {
         RowSplitter::Fields fields;
-        const bool added = row.Split(text, false) == RowSplitter::kRow &&
-                           judge.Judge(row, fields) == RowJudge::kRecord &&
-                           twin.AddFields(fields, row.raw()).ok();
-        return added ? row.raw().size() : 0;
+        if (row.Split(text, false) != RowSplitter::kRow ||
+            judge.Judge(row, fields) != RowJudge::kRecord) {
+          return 0;
+        }
+        signs.WarnOfRow(row.raw(), fields, twin);
+        return twin.AddFields(fields, row.raw()).ok() ? row.raw().size() : 0;
       };
     });
     return absl::OkStatus();
@@ -125,9 +131,8 @@ class CsvRows {
       result = splitter_.Split(ahead(), last);
     }
     if (result == RowSplitter::kRow) return WriteRow();
-    return RejectLine(
-        "a quote never closes, or text follows a closing quote; within quotes a quote is written "
-        "twice, and records.csv.quoting = false makes quotes ordinary text");
+    const std::string_view text = ahead();
+    return RejectLine(signs_.BadQuote(text.substr(0, text.find_first_of(kLineEnds))));
   }
 
   absl::Status WriteRow() {
@@ -138,16 +143,18 @@ class CsvRows {
     if (verdict == RowJudge::kTooManyFields) return RejectRow(ColumnsReason(limits_));
     if (verdict == RowJudge::kTooLarge) return RejectRow(RecordSizeReason(limits_.record_size));
     if (verdict == RowJudge::kWrongWidth && !TryFilter(fields, raw)) {
-      return RejectLine(fmt::format(
-          "the row has {} fields where {} are expected; check its quotes and records.csv.delimiter",
-          fields.size(), judge_.least_fields()));
+      const std::string reason = signs_.WrongWidth(raw, fields.size(), judge_.least_fields());
+      // Only a quote can have taken in other rows.
+      return raw.find('"') == std::string_view::npos ? RejectRow(reason) : RejectLine(reason);
     }
     in_.Skip(raw.size());
     if (verdict == RowJudge::kHeader) {
       std::vector<std::string> names = judge_.AsRepeatedHeader(fields);
       if (names != judge_.names()) return SetNames(std::move(names));
     }
-    return verdict == RowJudge::kRecord ? out_.AddFields(fields, raw) : absl::OkStatus();
+    if (verdict != RowJudge::kRecord) return absl::OkStatus();
+    signs_.WarnOfRow(raw, fields, out_);
+    return out_.AddFields(fields, raw);
   }
 
   bool TryFilter(RowSplitter::Fields fields, std::string_view raw) {
@@ -178,14 +185,20 @@ class CsvRows {
   absl::Status SkipLargeRow() {
     enum { kFieldStart, kBare, kQuoted, kAfterQuote, kBad } state = kFieldStart;
     const std::string raw(in_.Peek(kLongestRaw + 1));
+    const CsvSyntax& syntax = dialect_.syntax;
     size_t size = 0;
-    for (; state != kBad && in_.Has(1); in_.Skip(1), ++size) {
+    for (size_t step = 1; state != kBad && in_.Has(1); in_.Skip(step), size += step) {
       const char c = in_.view()[0];
-      if (state == kQuoted) {
+      step = 1;
+      if (c == syntax.escape && c != 0 && state != kAfterQuote) {
+        step = in_.Peek(3).ends_with("\r\n") ? 3 : in_.Peek(2).size();
+        if (state != kQuoted) state = kBare;
+      } else if (state == kQuoted) {
         if (c == '"') state = kAfterQuote;
       } else if (c == '\n' || c == '\r') {
         break;
-      } else if (c == dialect_.syntax.delimiter) {
+      } else if (c == syntax.delimiter[0] && in_.Peek(syntax.delimiter.size()) == syntax.delimiter) {
+        step = syntax.delimiter.size();
         state = kFieldStart;
       } else if (c == '"' && state != kBare && csv_.quoting) {
         state = kQuoted;
@@ -205,6 +218,7 @@ class CsvRows {
   const Limits& limits_;
   CsvDialect dialect_;
   RowJudge judge_;
+  Misreadings signs_;
   RowSplitter splitter_;
   SharedText& shared_;
   Window& in_;
@@ -216,10 +230,12 @@ class CsvDecoder final : public Decoder {
   explicit CsvDecoder(const PipelineOptions& options) : options_(options) {}
 
   absl::Status Decode(Input& input, RecordWriter& out) override {
-    TextStream text(input, options_.records.csv.encoding);
-    SharedText shared(text, dynamic_cast<TryingWriter*>(&out), kLineEnds);
+    const CsvOptions& csv = options_.records.csv;
+    TextStream text(input, csv.encoding);
+    FooterStream body(text, csv);
+    SharedText shared(csv.skip_footer > 0 ? static_cast<ByteStream&>(body) : text, dynamic_cast<TryingWriter*>(&out), kLineEnds);
     Window& in = shared.window();
-    PARTINGEST_RETURN_IF_ERROR(SkipTitleLines(in, options_.records.csv));
+    PARTINGEST_RETURN_IF_ERROR(SkipTitleLines(in, csv));
     PARTINGEST_ASSIGN_OR_RETURN(CsvDialect dialect, ReadDialect(in, options_));
     in.Skip(dialect.start);
     return CsvRows(options_, std::move(dialect), shared, out).Run();

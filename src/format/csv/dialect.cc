@@ -33,7 +33,7 @@ struct SampleRow {
 
 // The sample as one delimiter splits it.
 struct Reading {
-  char delimiter = ',';
+  std::string delimiter;
   std::vector<SampleRow> rows;
   size_t usual_width = 0;
   size_t usual_rows = 0;
@@ -54,6 +54,12 @@ NameSet MentionedNames(const RecordOptions& records) {
   names.insert(FoldName(records.time));
   for (const Column& column : records.columns) {
     if (column.from_key.empty()) names.insert(FoldName(column.from));
+  }
+  // A path may go into a cell.
+  for (const std::string& name : NameSet(names)) {
+    for (size_t dot = name.find('.'); dot != std::string::npos; dot = name.find('.', dot + 1)) {
+      names.insert(name.substr(0, dot));
+    }
   }
   names.erase("");
   return names;
@@ -147,10 +153,19 @@ size_t HeaderByShape(const Reading& reading) {
   return 0;
 }
 
-Reading ReadSample(std::string_view head, bool whole, char delimiter, const NameSet& names,
-                   const PipelineOptions& options) {
+CsvSyntax SyntaxOf(const CsvOptions& csv, const std::string& delimiter) {
+  const char escape = csv.escape.value_or('"');
+  const bool log = delimiter == " " && csv.quoting && !csv.escape;
+  return {.delimiter = delimiter,
+          .quoting = csv.quoting,
+          .escape = escape == '"' || delimiter[0] == escape ? '\0' : escape,
+          .log_width = log ? csv.names.size() : 0};
+}
+
+Reading ReadSample(std::string_view head, bool whole, const std::string& delimiter,
+                   const NameSet& names, const PipelineOptions& options) {
   const CsvOptions& csv = options.records.csv;
-  const RowSplitter splitter({.delimiter = delimiter, .quoting = csv.quoting}, {},
+  const RowSplitter splitter(SyntaxOf(csv, delimiter), {},
                              static_cast<size_t>(options.limits.columns));
   Reading reading{.delimiter = delimiter, .rows = SplitSample(head, whole, splitter)};
   std::map<size_t, size_t> rows_by_width;
@@ -187,23 +202,23 @@ bool CommasAreText(const Reading& reading) {
   std::string number;
   for (const SampleRow& row : reading.rows) {
     for (const std::string& cell : row.cells) {
-      if (cell.find(',') == std::string::npos || IsPadded(cell, ',')) continue;
-      if (!FromDecimalComma(cell, number) || !ParseScaled(number, 0)) return false;
+      if (cell.find(',') == std::string::npos || IsPadded(cell, ",")) continue;
+      if (!Ungroup(cell, ".", ',', number) || !ParseScaled(number, 0)) return false;
     }
   }
   return true;
 }
 
-Reading BestReading(std::string_view head, bool whole, std::optional<char> delimiter,
+Reading BestReading(std::string_view head, bool whole, const std::string& delimiter,
                     const NameSet& names, const PipelineOptions& options) {
-  Reading best = ReadSample(head, whole, delimiter.value_or(','), names, options);
-  if (delimiter) return best;
+  Reading best = ReadSample(head, whole, delimiter.empty() ? "," : delimiter, names, options);
+  if (!delimiter.empty()) return best;
   for (const char other : {'\t', ';', '|', '\x01', ' '}) {
     if (head.find(other) == std::string_view::npos) continue;
-    Reading reading = ReadSample(head, whole, other, names, options);
+    Reading reading = ReadSample(head, whole, {other}, names, options);
     // Any prose has spaces, so they need the header's word for it.
     if (other == ' ' && (reading.matches < 2 || best.matches > 0)) continue;
-    const bool splits_as_well = best.delimiter == ',' && reading.usual_width > 1 &&
+    const bool splits_as_well = best.delimiter == "," && reading.usual_width > 1 &&
                                 reading.matches >= best.matches &&
                                 reading.usual_rows >= best.usual_rows;
     if (reading.rank() > best.rank() || (splits_as_well && CommasAreText(reading)))
@@ -290,11 +305,11 @@ std::optional<char> TakeDelimiterLine(std::string_view& head) {
 
 }  // namespace
 
-bool IsPadded(std::string_view raw, char delimiter) {
+bool IsPadded(std::string_view raw, std::string_view delimiter) {
   size_t at = raw.find(delimiter);
-  if (at == std::string_view::npos || delimiter == ' ') return false;
-  for (; at < raw.size() - 1; at = raw.find(delimiter, at + 1)) {
-    if (raw[at + 1] != ' ') return false;
+  if (at == std::string_view::npos || delimiter == " ") return false;
+  for (; at < raw.size() - delimiter.size(); at = raw.find(delimiter, at + delimiter.size())) {
+    if (raw[at + delimiter.size()] != ' ') return false;
   }
   return true;
 }
@@ -307,13 +322,18 @@ absl::StatusOr<CsvDialect> DetectCsvDialect(std::string_view head, bool whole,
   const bool has_header = csv.header.value_or(csv.names.empty());
   const NameSet names =
       has_header && csv.names.empty() ? MentionedNames(options.records) : NameSet();
-  const Reading reading =
-      BestReading(head, whole, csv.delimiter ? csv.delimiter : announced, names, options);
+  std::string delimiter = csv.long_delimiter;
+  if (delimiter.empty() && (csv.delimiter || announced)) {
+    delimiter = csv.delimiter ? *csv.delimiter : *announced;
+  }
+  const Reading reading = BestReading(head, whole, delimiter, names, options);
 
-  CsvDialect dialect{.syntax = {.delimiter = reading.delimiter, .quoting = csv.quoting},
+  CsvDialect dialect{.syntax = SyntaxOf(csv, reading.delimiter),
                      .start = static_cast<size_t>(head.data() - begin),
                      .usual_width = reading.usual_width};
-  if (!has_header || reading.rows.empty()) return dialect;
+  if (reading.rows.empty()) return dialect;
+  dialect.first_row = reading.rows[has_header ? reading.header : 0].raw;
+  if (!has_header) return dialect;
   const SampleRow& header = reading.rows[reading.header];
   if (const std::string problem = HeaderProblem(reading, names, options.records);
       !problem.empty()) {

@@ -22,10 +22,12 @@ struct CsvDialect {
   std::vector<std::string> rows_above;
   // How many fields most rows have.
   size_t usual_width = 0;
+  // The header, or else the first row, as written.
+  std::string first_row;
 };
 
 // Whether a row has delimiters, and a space follows each.
-bool IsPadded(std::string_view raw, char delimiter);
+bool IsPadded(std::string_view raw, std::string_view delimiter);
 
 // How much of a file DetectCsvDialect wants, if it has so much.
 inline constexpr size_t kCsvHeadSize = size_t{128} << 10;

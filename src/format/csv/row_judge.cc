@@ -5,11 +5,13 @@
 
 #include "base/text.h"
 #include "format/compression/text_stream.h"
+#include "format/csv/misreadings.h"
 
 namespace partingest {
 
 RowJudge::RowJudge(const PipelineOptions& options, const CsvDialect& dialect)
     : limits_(options.limits),
+      csv_(options.records.csv),
       syntax_(dialect.syntax),
       usual_width_(dialect.usual_width),
       header_width_(options.records.csv.names.empty() ? dialect.header.size() : 0) {}
@@ -24,14 +26,16 @@ void RowJudge::SetNames(std::vector<std::string> names) {
   }
   const bool by_header = header_width_ > 0;
   most_fields_ = by_header ? header_width_ : SIZE_MAX;
+  if (csv_.long_rows == LongRows::kReject && !csv_.names.empty()) most_fields_ = names_.size();
   least_fields_ = names_.size();
   // Producers append fields over time, so an older file may lack the last names in every row.
-  if (!by_header && usual_width_ > 1 && (names_.empty() || usual_width_ < least_fields_)) {
+  const bool older = usual_width_ < least_fields_ && !csv_.short_rows;
+  if (!by_header && usual_width_ > 1 && (names_.empty() || older)) {
     least_fields_ = usual_width_;
   }
 }
 
-RowJudge::Verdict RowJudge::Judge(const RowSplitter& row, RowSplitter::Fields& fields) const {
+RowJudge::Verdict RowJudge::Judge(RowSplitter& row, RowSplitter::Fields& fields) const {
   fields = row.fields();
   if (SwallowsRows(row.raw())) return kSwallowsRows;
   if (fields.size() > static_cast<size_t>(limits_.columns)) return kTooManyFields;
@@ -41,7 +45,15 @@ RowJudge::Verdict RowJudge::Judge(const RowSplitter& row, RowSplitter::Fields& f
          fields.back().value_or("").empty()) {
     fields = fields.first(fields.size() - 1);
   }
+  if (fields.size() < least_fields_ && csv_.short_rows == ShortRows::kNull) {
+    row.PadTo(least_fields_);
+    fields = row.fields();
+  }
   if (fields.size() < least_fields_ || fields.size() > most_fields_) return kWrongWidth;
+  if (fields.size() > names_.size() && !names_.empty() && !csv_.escape &&
+      EscapesSyntax(row.raw(), syntax_)) {
+    return kWrongWidth;
+  }
   return AsRepeatedHeader(fields).empty() ? kRecord : kHeader;
 }
 
@@ -63,10 +75,14 @@ bool RowJudge::SwallowsRows(std::string_view raw) const {
 
 // Prose and indented JSON have commas too, but before a space or at the end of a line.
 bool RowJudge::HasRowShape(std::string_view line) const {
-  const char delimiter = syntax_.delimiter;
-  const size_t width = static_cast<size_t>(std::ranges::count(line, delimiter)) + 1;
+  const std::string& delimiter = syntax_.delimiter;
+  size_t width = 1;
+  for (size_t at = line.find(delimiter); at != std::string_view::npos;
+       at = line.find(delimiter, at + delimiter.size())) {
+    ++width;
+  }
   if (width < 2 || (width != least_fields_ && width != usual_width_)) return false;
-  if (width == 2 && (line.ends_with(delimiter) || delimiter == ' ')) return false;
+  if (width == 2 && (line.ends_with(delimiter) || delimiter == " ")) return false;
   if (line.find("\"\":") != std::string_view::npos) return false;
   return syntax_.padded || !IsPadded(line, delimiter);
 }

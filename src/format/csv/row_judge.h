@@ -21,10 +21,11 @@ class RowJudge {
 
   void SetNames(std::vector<std::string> names);
   const std::vector<std::string>& names() const { return names_; }
+  // How many fields a row has that is not short.
   size_t least_fields() const { return least_fields_; }
 
   // Of the row that was just split. `fields` gets its fields, without empty ones beyond the header.
-  Verdict Judge(const RowSplitter& row, RowSplitter::Fields& fields) const;
+  Verdict Judge(RowSplitter& row, RowSplitter::Fields& fields) const;
 
   // Two stray quotes make one valid field of the rows between them. Most lines then have the shape
   // of a row, as real text hardly ever has.
@@ -38,6 +39,7 @@ class RowJudge {
   bool HasRowShape(std::string_view line) const;
 
   const Limits& limits_;
+  const CsvOptions& csv_;
   CsvSyntax syntax_;
   size_t usual_width_;
   // Zero unless the names come from the header.

@@ -15,7 +15,7 @@ namespace partingest {
 // Turns cells into values of one type, where that loses nothing.
 class Converter {
  public:
-  // `json` checks untyped text for a json column, and outlives the converter.
+  // `json` checks untyped text for a json column. It and `options` outlive the converter.
   Converter(const Column& column, const PipelineOptions& options, absl::TimeZone zone,
             JsonParser& json);
 
@@ -26,7 +26,7 @@ class Converter {
       value = std::monostate();
       return true;
     }
-    if (type_.kind != ColumnType::kString) return Parse(cell, value);
+    if (type_.kind != ColumnType::kString) return Parse(cell, value) || IsNull(cell, value);
     value = cell.text;
     return cell.kind != Cell::kNested;
   }
@@ -37,17 +37,22 @@ class Converter {
            (type_.kind == ColumnType::kTimestamp || type_.kind == ColumnType::kDate);
   }
 
-  // Why it did not: `"4.5" does not fit int64`, and what would help.
-  std::string Explain(const Cell& cell) const;
+  // Why it did not: `"4.5" does not fit int64`, and what would help. `rescuable`: the value could
+  // stay in `_rest`.
+  std::string Explain(const Cell& cell, bool rescuable) const;
 
  private:
   bool Parse(const Cell& cell, Value& value);
   bool ConvertNumber(const Cell& cell, std::string_view text, Value& value);
   std::string_view ToJson(const Cell& cell);
-  std::string Advice(const Cell& cell) const;
+  bool IsNull(const Cell& cell, Value& value) const;
+  std::string Advice(const Cell& cell, bool rescuable) const;
+  std::string GroupingAdvice(std::string_view text) const;
 
   ColumnType type_;
-  bool decimal_comma_;
+  const CsvOptions* csv_;
+  // Empty if numbers are written plainly.
+  std::string_view thousands_;
   bool hides_values_;
   TimeParser times_;
   JsonParser* json_;

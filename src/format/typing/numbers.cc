@@ -41,6 +41,19 @@ std::optional<int64_t> TakeExponent(std::string_view& text) {
   return negative ? -exponent : exponent;
 }
 
+// Programs differ in which space and which apostrophe they write.
+bool TakeGroupMark(std::string_view& text, std::string_view mark) {
+  const auto take = [&](std::string_view spelling) {
+    if (spelling.empty() || !text.starts_with(spelling)) return false;
+    text.remove_prefix(spelling.size());
+    return true;
+  };
+  if (mark == " " || mark == "\u00A0" || mark == "\u202F") {
+    return take(" ") || take("\u00A0") || take("\u202F");
+  }
+  return mark == "'" || mark == "\u2019" ? take("'") || take("\u2019") : take(mark);
+}
+
 }  // namespace
 
 [[gnu::noinline]] std::optional<ScaledNumber> ParseScaled(std::string_view text, int scale) {
@@ -127,19 +140,25 @@ std::optional<double> ParseDouble(std::string_view text) {
   return true;
 }
 
-[[gnu::noinline]] bool FromDecimalComma(std::string_view text, std::string& out) {
+[[gnu::noinline]] bool Ungroup(std::string_view text, std::string_view thousands,
+                               char decimal_mark, std::string& out) {
   out.clear();
   if (TakeSign(text)) out.push_back('-');
   const std::string_view first = TakeDigits(text);
   out.append(first);
-  while (TakeChar(text, '.')) {
+  size_t last_size = 3;
+  for (bool in_threes = false; TakeGroupMark(text, thousands);) {
     const std::string_view group = TakeDigits(text);
-    if (first.empty() || first.size() > 3 || first[0] == '0' || group.size() != 3) return false;
+    // India groups in twos above the last three.
+    const bool fits = group.size() == 3 || (group.size() == 2 && first.size() < 3 && !in_threes);
+    if (first.empty() || first.size() > 3 || first[0] == '0' || !fits) return false;
+    in_threes = group.size() == 3;
+    last_size = group.size();
     out.append(group);
   }
-  if (TakeChar(text, ',')) out.push_back('.');
+  if (TakeChar(text, decimal_mark)) out.push_back('.');
   out.append(text);
-  return true;
+  return last_size == 3 && text.find('.') == std::string_view::npos;
 }
 
 bool IsWholeNumber(std::string_view number) {

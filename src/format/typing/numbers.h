@@ -29,8 +29,10 @@ std::optional<double> ParseDouble(std::string_view text);
 // Sets `out` to the text of a decimal Value, if the number fits `type` exactly.
 bool ParseDecimal(std::string_view text, const ColumnType& type, std::string& out);
 
-// Sets `out` to "1234.5" for "1.234,5". False if a point does not separate thousands.
-bool FromDecimalComma(std::string_view text, std::string& out);
+// Sets `out` to "1234.5" for "1.234,5" and the like. False if `thousands` stands elsewhere than
+// between groups of digits, or there is a point that marks no decimals.
+bool Ungroup(std::string_view text, std::string_view thousands, char decimal_mark,
+             std::string& out);
 
 bool IsJsonNumber(std::string_view text);
 // Whether a JSON number has neither a point nor an exponent.

@@ -45,7 +45,8 @@ RowBuilder::RowBuilder(const PipelineOptions& options, const TableRules& rules, 
         !column.from.empty() && std::ranges::none_of(hidden, [&](const std::string& path) {
           return IsAtOrBelow(column.from, path);
         });
-    if ((evolved || records.on_mismatch == OnMismatch::kRest) && reaches_rest && !column.required) {
+    added.rescuable = reaches_rest && !column.required;
+    if ((evolved || records.on_mismatch == OnMismatch::kRest) && added.rescuable) {
       added.rescue = &fields.AddPath(column.from);
     }
   }
@@ -166,7 +167,9 @@ bool RowBuilder::ConvertId() {
     subject += fmt::format(" (column \"{}\")", column.name);
   }
   if (!storable) return Fail(fmt::format("the {} holds NUL or invalid UTF-8", subject));
-  if (!fits) return Fail(fmt::format("{}: {}", subject, output.converter.Explain(cell)));
+  if (!fits) {
+    return Fail(fmt::format("{}: {}", subject, output.converter.Explain(cell, output.rescuable)));
+  }
   return Fail(fmt::format("the required {} is {}", subject,
                           cell.kind == Cell::kAbsent ? "missing" : "null"));
 }

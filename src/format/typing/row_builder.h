@@ -78,7 +78,8 @@ class RowBuilder {
     Value value;
     // A column that repeats the record's time.
     bool is_time = false;
-    // Set if a value that does not fit can stay in `_rest`.
+    // Whether a value that does not fit could stay in `_rest`, and set if it does.
+    bool rescuable = false;
     Slot* rescue = nullptr;
   };
 

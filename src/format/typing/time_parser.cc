@@ -1,6 +1,7 @@
 #include "format/typing/time_parser.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
@@ -8,6 +9,7 @@
 #include "base/text.h"
 #include "fmt/format.h"
 #include "format/typing/numbers.h"
+#include "model/dialect.h"
 
 namespace partingest {
 namespace {
@@ -17,15 +19,25 @@ std::optional<int64_t> WithinYears(Int128 micros) {
   return static_cast<int64_t>(micros);
 }
 
-// The magnitude tells seconds from milliseconds, microseconds and nanoseconds.
-[[gnu::noinline]] std::optional<int64_t> ParseEpoch(std::string_view text) {
+// A spreadsheet counts these days from 1954 to 2119. As seconds they would all lie on 1970-01-01.
+bool LooksLikeSerialDay(std::string_view text) {
+  const std::optional<ScaledNumber> number = ParseScaled(text, 0);
+  return number && number->value >= 20'000 && number->value < 80'000;
+}
+
+// Without a known scale, the magnitude tells seconds from milliseconds, microseconds and
+// nanoseconds.
+[[gnu::noinline]] std::optional<int64_t> ParseEpoch(std::string_view text,
+                                                    std::optional<int> known_scale) {
   const std::optional<ScaledNumber> size =
       ParseScaled(text.substr(text.starts_with('-') ? 1 : 0), 0);
-  if (!size) return std::nullopt;
+  if (!size || (!known_scale && size->value < 80'000 && LooksLikeSerialDay(text))) {
+    return std::nullopt;
+  }
   int scale = 6;
   for (Int128 bound = 100'000'000'000; scale > -3 && size->value >= bound; bound *= 1000)
     scale -= 3;
-  const std::optional<ScaledNumber> micros = ParseScaled(text, scale);
+  const std::optional<ScaledNumber> micros = ParseScaled(text, known_scale.value_or(scale));
   return micros ? WithinYears(micros->value) : std::nullopt;
 }
 
@@ -70,9 +82,25 @@ TimeParser::TimeParser(absl::TimeZone zone, std::string_view pattern)
       pattern_(pattern),
       // Python's %f, and %Y as four digits, so that "%Y%m%d" works and "26" is no year.
       absl_pattern_(absl::StrReplaceAll(
-          pattern_, {{"%%", "%%"}, {"%S.%f", "%E*S"}, {"%f", "%E*f"}, {"%Y", "%E4Y"}})) {}
+          pattern_, {{"%%", "%%"}, {"%S.%f", "%E*S"}, {"%f", "%E*f"}, {"%Y", "%E4Y"}})),
+      epoch_scale_(EpochScale(pattern)) {}
+
+// Days since 1899-12-30 on the zone's clock, to the millisecond, which is all that a double holds.
+std::optional<absl::Time> TimeParser::FromSerialDay(std::string_view text) const {
+  std::string pointed(text);
+  std::ranges::replace(pointed, ',', '.');
+  const double days = ParseDouble(pointed).value_or(0);
+  // Spreadsheets take 1900 for a leap year, so day 60 never was, and those before it are a day on.
+  if (!(days >= 1 && days < 2'958'466) || (days >= 60 && days < 61)) return std::nullopt;
+  const int64_t millis = std::llround((days < 60 ? days + 1 : days) * 86'400'000);
+  const absl::Time time = zone_.At(absl::CivilSecond(1899, 12, 30) + millis / 1000).pre +
+                          absl::Milliseconds(millis % 1000);
+  return WithinYears(absl::ToUnixMicros(time)) ? std::optional(time) : std::nullopt;
+}
 
 [[gnu::noinline]] std::optional<absl::Time> TimeParser::ByPattern(std::string_view text) const {
+  if (epoch_scale_) return std::nullopt;
+  if (pattern_ == kSpreadsheetTime) return FromSerialDay(text);
   absl::Time time;
   if (!absl::ParseTime(absl_pattern_, internal::ToAbsl(text), zone_, &time, nullptr) ||
       !WithinYears(absl::ToUnixMicros(time))) {
@@ -120,9 +148,9 @@ std::optional<int64_t> TimeParser::Timestamp(std::string_view text, bool is_numb
   if (!is_number) {
     if (const std::optional<WrittenTime> time = AsWritten(text))
       return WithinYears(ToMicros(*time));
-    if (LooksLikeCompactDate(text)) return std::nullopt;
+    if (!epoch_scale_ && LooksLikeCompactDate(text)) return std::nullopt;
   }
-  return pattern_.empty() ? ParseEpoch(text) : std::nullopt;
+  return pattern_.empty() || epoch_scale_ ? ParseEpoch(text, epoch_scale_) : std::nullopt;
 }
 
 [[gnu::noinline]] std::optional<int64_t> TimeParser::Date(std::string_view text) const {
@@ -131,7 +159,8 @@ std::optional<int64_t> TimeParser::Timestamp(std::string_view text, bool is_numb
     if (const std::optional<WrittenTime> time = AsWritten(text)) {
       return time->micros == 0 ? std::optional(time->days) : std::nullopt;
     }
-    const std::optional<int64_t> micros = pattern_.empty() ? ParseEpoch(text) : std::nullopt;
+    const std::optional<int64_t> micros =
+        pattern_.empty() || epoch_scale_ ? ParseEpoch(text, epoch_scale_) : std::nullopt;
     if (!micros) return std::nullopt;
     if (*micros % kMicrosPerDay == 0) return *micros / kMicrosPerDay;
     instant = absl::FromUnixMicros(*micros);
@@ -151,7 +180,13 @@ std::string TimeParser::Advice(std::string_view text) const {
     return "it looks like a date, not an epoch number: if it is a valid one, set "
            "records.time_format, or the column's format, to a pattern such as \"%Y%m%d%H%M\"";
   }
-  if (ParseEpoch(text)) return "a number must be an epoch time at midnight, not a count of days";
+  if (LooksLikeSerialDay(text)) {
+    return "if it is a spreadsheet's serial day, set records.time_format, or the column's format, "
+           "to \"spreadsheet\"; if it counts seconds, to \"epoch_s\"";
+  }
+  if (ParseEpoch(text, std::nullopt)) {
+    return "a number must be an epoch time at midnight, not a count of days";
+  }
   if (Timestamp(text))
     return "it has a time of day: declare the column as timestamp and run `partingest migrate`";
   return "records.time_format, or the column's format, can declare its spelling";

@@ -18,7 +18,7 @@ inline constexpr int64_t kEndDay = 2'932'897;
 // Reads timestamps and dates, in the units of Value. Thread-safe.
 class TimeParser {
  public:
-  // `zone` is for times that name none. `pattern` is a strptime pattern, or empty.
+  // `zone` is for times that name none. `pattern` is as RecordOptions::time_format.
   TimeParser(absl::TimeZone zone, std::string_view pattern);
 
   // `is_number`: the source typed it as a number, so that 20260803 counts seconds.
@@ -33,6 +33,7 @@ class TimeParser {
 
  private:
   std::optional<absl::Time> ByPattern(std::string_view text) const;
+  std::optional<absl::Time> FromSerialDay(std::string_view text) const;
   std::optional<WrittenTime> AsWritten(std::string_view text) const;
   int64_t ToMicros(const WrittenTime& time) const;
 
@@ -40,6 +41,7 @@ class TimeParser {
   bool utc_;
   std::string pattern_;
   std::string absl_pattern_;
+  std::optional<int> epoch_scale_;
 };
 
 }  // namespace partingest
