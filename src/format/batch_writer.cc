@@ -44,7 +44,11 @@ BatchWriter::BatchWriter(const PipelineOptions& options, const TableRules& rules
       json_(options.limits, hides_values_),
       document_json_(options.limits, hides_values_),
       batch_(options.records.columns.size()),
-      full_batch_(FullBatchBytes(options.records.columns.size())) {}
+      full_batch_(FullBatchBytes(options.records.columns.size())) {
+  if (ReadsDocuments(options.records)) document_.AddPath(options.records.path);
+  opener_.Watch(fields_);
+  document_opener_.Watch(document_);
+}
 
 void BatchWriter::Start(std::span<const std::pair<std::string, std::string>> key_fields,
                         DecodeTarget& target) {
@@ -59,6 +63,7 @@ void BatchWriter::Start(std::span<const std::pair<std::string, std::string>> key
   target_ = &target;
   counts_ = {};
   envelope_problem_.clear();
+  first_names_.clear();
 }
 
 absl::StatusOr<DecodeCounts> BatchWriter::Finish() {
@@ -111,6 +116,7 @@ absl::Status BatchWriter::AddDocument(std::string_view document, RecordWriter& n
   if (!document_json_.ParseRecord(document, document_)) {
     return RejectEnvelope(document_json_.problem(), document);
   }
+  document_opener_.Open(*this);
   document_.census().KeepRecord();  // Or every document would look new to it.
   if (array.kind != Cell::kNested || !array.json.starts_with('[')) {
     return RejectEnvelope(
@@ -123,6 +129,7 @@ absl::Status BatchWriter::AddDocument(std::string_view document, RecordWriter& n
 }
 
 BatchWriter::Fate BatchWriter::Shape(const RowBuilder::Part& part) {
+  opener_.Open(*this);
   if (!shaper_.Keeps()) {
     CountFiltered();
     return Fate::kFiltered;
@@ -235,8 +242,21 @@ absl::Status BatchWriter::SetFieldNames(std::span<const std::string> names) {
           "encoding");
     }
   }
+  if (options_.records.members.empty()) WarnOfOtherNames(names);
   flat_.SetNames(names);
   return absl::OkStatus();
+}
+
+void BatchWriter::WarnOfOtherNames(std::span<const std::string> names) {
+  std::vector<std::string> folded;
+  for (const std::string& name : names) folded.push_back(FoldName(name));
+  std::ranges::sort(folded);
+  if (first_names_.empty()) {
+    first_names_ = std::move(folded);
+  } else if (!folded.empty() && folded != first_names_) {
+    Warn("its files or sheets have different headers, and all load into one table: set "
+         "records.members to those that are wanted");
+  }
 }
 
 std::optional<std::string> BatchWriter::CheckFields(FlatFields::Record fields,
@@ -277,6 +297,7 @@ absl::Status BatchWriter::AddFields(FlatFields::Record fields, std::string_view 
 bool BatchWriter::TryFilter(FlatFields::Record fields) {
   if (options_.records.keep_if.empty() && options_.records.drop_if.empty()) return false;
   flat_.FillSlots(fields);
+  opener_.Open(*this);
   // A row that was cut short must not pass for one that is not wanted.
   if (shaper_.Keeps() || !shaper_.HasFilteredFields()) return false;
   CountFiltered();

@@ -14,6 +14,7 @@
 #include "format/typing/field_map.h"
 #include "format/typing/flat_fields.h"
 #include "format/typing/json_parser.h"
+#include "format/typing/path_opener.h"
 #include "format/typing/row_builder.h"
 #include "format/typing/trying_writer.h"
 #include "format/typing/typed_fields.h"
@@ -68,6 +69,7 @@ class BatchWriter final : public TryingWriter {
   void CollectRest();
   absl::Status AddParsedJson(std::string_view record);
   std::string EnvelopeAdvice() const;
+  void WarnOfOtherNames(std::span<const std::string> names);
   std::optional<std::string> CheckFields(FlatFields::Record fields, std::string_view raw) const;
   void AppendRow(const RowBuilder::Part& part);
   absl::Status FlushIfFull() { return batch_bytes_ < full_batch_ ? absl::OkStatus() : Flush(); }
@@ -85,6 +87,8 @@ class BatchWriter final : public TryingWriter {
   RowBuilder row_;
   JsonParser json_;
   JsonParser document_json_;
+  PathOpener opener_{options_};
+  PathOpener document_opener_{options_};
   FlatFields flat_{fields_};
   TypedFields typed_{options_.limits, fields_, shaper_, row_};
   // The members of the current record's `_rest`, each after a comma.
@@ -99,6 +103,8 @@ class BatchWriter final : public TryingWriter {
   bool unfinished_ = false;
   // The reason of the first reject that seems to wrap the real records.
   std::string envelope_problem_;
+  // The object's first, folded and sorted.
+  std::vector<std::string> first_names_;
 };
 
 }  // namespace partingest

@@ -7,7 +7,9 @@ namespace partingest {
 
 absl::StatusOr<size_t> StoredStream::Read(std::span<char> out) {
   if (piece_.empty()) {
-    PARTINGEST_ASSIGN_OR_RETURN(piece_, bytes_.Next());
+    const absl::StatusOr<std::string_view> next = bytes_.Next();
+    failed_ = !next.ok();
+    PARTINGEST_ASSIGN_OR_RETURN(piece_, next);
   }
   const size_t size = piece_.copy(out.data(), out.size());
   piece_.remove_prefix(size);

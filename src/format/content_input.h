@@ -21,11 +21,13 @@ class StoredStream final : public ByteStream {
   absl::StatusOr<size_t> Read(std::span<char> out) override;
 
   uint64_t bytes_read() const { return bytes_read_; }
+  bool failed() const { return failed_; }
 
  private:
   StoredBytes& bytes_;
   std::string_view piece_;
   uint64_t bytes_read_ = 0;
+  bool failed_ = false;
 };
 
 // What one object has inflated to, over all its layers and files.

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "absl/strings/ascii.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "fmt/format.h"
+#include "format/compression/compression.h"
 #include "format/compression/text_stream.h"
 #include "format/json/value_scanner.h"
 
@@ -32,11 +34,21 @@ bool OpensWithJsonCell(std::string_view text) {
                              cells.find('\t') == std::string_view::npos);
 }
 
+// Whether the first cell is a word in braces, such as "{created_at}" or a GUID.
+bool OpensWithPlaceholder(std::string_view text) {
+  const std::string_view word = text.substr(1, text.find('}') - 1);
+  const auto in_word = [](char c) {
+    return absl::ascii_isalnum(static_cast<uint8_t>(c)) || c == '_' || c == '-' || c == '.';
+  };
+  return !word.empty() && std::ranges::all_of(word, in_word) &&
+         text.find_first_of(",;|\t\r\n") == word.size() + 2;
+}
+
 // The first lines may be damaged, so a record on any line counts.
 bool LooksLikeJson(std::string_view text, const CsvOptions& csv) {
   if (text.empty()) return true;
   if (!csv.header.value_or(csv.names.empty()) && OpensWithJsonCell(text)) return false;
-  if (text[0] == '{') return true;
+  if (text[0] == '{' && !OpensWithPlaceholder(text)) return true;
   if (text[0] == '[') {
     const std::string_view inside = TrimStart(text.substr(1));
     if (inside.empty() || inside.find_first_of("{[]\"-0123456789") == 0 ||
@@ -69,27 +81,22 @@ bool LooksLikeMarkup(std::string_view text) {
          (text.starts_with('<') && text.find("</") != std::string_view::npos);
 }
 
-bool IsTarArchive(std::string_view head) {
-  constexpr size_t kMagicOffset = 257;
-  const std::string_view magic = head.substr(std::min(head.size(), kMagicOffset), 8);
-  return magic.starts_with("ustar") && magic.find('\0') != std::string_view::npos;
-}
-
 std::string_view AdapterFormat(std::string_view head) {
   if (head.starts_with("PAR1") || head.starts_with("PARE\x15")) return "parquet";
+  // As opposed to a header such as "ORCID".
+  if (head.starts_with("ORC") && LooksBinary(head.substr(0, 64))) return "orc";
+  if (IsOfficeZip(head)) return "xlsx";
   return head.starts_with("Obj\x01") ? "avro" : "";
 }
 
 absl::StatusOr<std::string> DetectTextFormat(std::string_view head, const RecordOptions& records) {
-  if (head.starts_with(std::string_view("\xFF\xFE\0\0", 4)) ||
-      head.starts_with(std::string_view("\0\0\xFE\xFF", 4))) {
-    return absl::DataLossError("the text is UTF-32, which is not supported: use UTF-8 or UTF-16");
+  if (head.starts_with("\xD0\xCF\x11\xE0")) {
+    return absl::DataLossError(
+        "the content is an old Excel file (.xls), or a workbook with a password: save it as xlsx "
+        "without one, or as CSV");
   }
-  std::string utf8;
-  AppendAsUtf8(DetectEncoding(head, records.csv.encoding), head, utf8);
-  std::string_view text = utf8;
-  if (text.starts_with(kUtf8Bom)) text.remove_prefix(kUtf8Bom.size());
-  text = TrimStart(text);
+  const std::string utf8 = HeadAsUtf8(head, records.csv.encoding);
+  const std::string_view text = TrimStart(utf8);
 
   const bool json = LooksLikeJson(text, records.csv);
   if (!json && LooksBinary(text)) {
@@ -117,12 +124,9 @@ absl::StatusOr<std::string> DetectFormat(Window& content, const RecordOptions& r
   }
   const std::string_view head = content.Peek(kFormatHeadSize);
   PARTINGEST_RETURN_IF_ERROR(content.status());
-  if (IsTarArchive(head)) {
-    return absl::DataLossError(
-        "the content is a tar archive, which is not supported: unpack it, or use zip");
-  }
   const std::string_view name = AdapterFormat(head);
   if (!name.empty() && detect) {
+    if (std::ranges::count(formats, name, &Format::name) > 0) return std::string(name);
     return absl::UnimplementedError(fmt::format(
         "the content is {0}, and this build lacks the {0} adapter (partingest::{0})", name));
   }

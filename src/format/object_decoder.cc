@@ -10,7 +10,7 @@
 namespace partingest {
 namespace {
 
-class TypedDecoder final : public ObjectDecoder {
+class TypedDecoder final : public ObjectDecoder, private DecodeTarget {
  public:
   TypedDecoder(RecordReader reader, const PipelineOptions& options, const TableRules& rules,
                absl::TimeZone zone, SpareThreads spare)
@@ -21,12 +21,22 @@ class TypedDecoder final : public ObjectDecoder {
   absl::StatusOr<DecodeCounts> Decode(
       StoredBytes& bytes, std::span<const std::pair<std::string, std::string>> key_fields,
       DecodeTarget& target) override {
-    writer_.Start(key_fields, target);
+    target_ = &target;
+    writer_.Start(key_fields, *this);
     PARTINGEST_RETURN_IF_ERROR(reader_.Read(bytes, reshaper_ != nullptr ? *reshaper_ : writer_));
     return writer_.Finish();
   }
 
  private:
+  absl::Status Add(const Batch& batch) override { return target_->Add(batch); }
+
+  absl::Status Reject(int64_t row, std::string_view reason, std::string_view raw) override {
+    const std::string member = reader_.member();
+    if (member.empty()) return target_->Reject(row, reason, raw);
+    return target_->Reject(row, fmt::format("{}: {}", member, reason), raw);
+  }
+
+  DecodeTarget* target_ = nullptr;
   RecordReader reader_;
   BatchWriter writer_;
   const std::unique_ptr<RecordWriter> reshaper_;

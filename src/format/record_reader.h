@@ -11,6 +11,7 @@
 #include "format/compression/byte_stream.h"
 #include "format/compression/compression.h"
 #include "format/content_input.h"
+#include "format/member_choice.h"
 #include "format/object_decoder.h"
 #include "partingest/decoder.h"
 #include "partingest/options.h"
@@ -31,7 +32,7 @@ class RecordReader {
  public:
   // Both outlive the reader. Of `options` it uses `records` and `limits`.
   RecordReader(const PipelineOptions& options, std::span<const Format> formats)
-      : options_(options), formats_(formats) {}
+      : options_(options), formats_(formats), members_(options.records.members) {}
 
   // kInvalidArgument if `records.format` names a format that is not there.
   absl::Status CheckFormat() const;
@@ -42,17 +43,25 @@ class RecordReader {
 
   // Of the last Read, as far as it got. It is set before the first record.
   const ContentKind& kind() const { return kind_; }
+  // Names the file of an archive or the sheet that is being read, if any.
+  std::string member() const { return members_.label(); }
 
  private:
   // `stored` is null below the outermost layer.
   absl::Status ReadLayer(ByteStream& stream, StoredBytes* stored, int depth, Expansion& expansion,
                          RecordWriter& out);
-  absl::Status ReadContent(Window& content, StoredBytes* stored, RecordWriter& out);
+  absl::Status ReadArchive(Window& in, Compression kind, int depth, Expansion& expansion,
+                           RecordWriter& out);
+  absl::Status ReadContent(Window& content, StoredBytes* stored, Expansion& expansion,
+                           RecordWriter& out);
+  absl::Status ReadSheets(const Format& format, Window& content, Expansion& expansion,
+                          RecordWriter& out);
   const Format* FindFormat(const std::string& name) const;
 
   const PipelineOptions& options_;
   std::span<const Format> formats_;
   std::map<std::string, std::unique_ptr<Decoder>> decoders_;
+  MemberChoice members_;
   ContentKind kind_;
 };
 

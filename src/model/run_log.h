@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -23,6 +24,8 @@ class RunLog {
   }
   // Both logs and reports it.
   void Warn(const std::string& warning);
+  // The same of an object, unless another object has had that warning.
+  void WarnOnce(const std::string& key, const std::string& warning);
 
   void Count(const Report& part);
   // Adds to the partition and object counts, and tells the host.
@@ -44,6 +47,7 @@ class RunLog {
   const std::shared_ptr<RequestCounts> requests_ = std::make_shared<RequestCounts>();
   std::atomic<int64_t> pulses_ = 0;
   mutable std::mutex mutex_;
+  std::set<std::string> warned_;
   Report report_;
   Progress progress_;
 };

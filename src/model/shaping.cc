@@ -6,21 +6,18 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "fmt/format.h"
+#include "model/setting_checks.h"
 
 namespace partingest {
 namespace {
 
-absl::Status BadShaping(std::string_view setting, std::string_view problem) {
-  return absl::InvalidArgumentError(fmt::format("{}: {}", setting, problem));
-}
-
 absl::Status CheckConditions(std::string_view setting, const std::vector<Condition>& conditions) {
   for (const Condition& condition : conditions) {
     if (condition.empty())
-      return BadShaping(setting, "names no field, so every record would meet it");
+      return BadSetting(setting, "names no field, so every record would meet it");
     for (const auto& [field, values] : condition) {
-      if (field.empty()) return BadShaping(setting, "holds an empty name");
-      if (values.empty()) return BadShaping(setting, fmt::format(R"(gives "{}" no value)", field));
+      if (field.empty()) return BadSetting(setting, "holds an empty name");
+      if (values.empty()) return BadSetting(setting, fmt::format(R"(gives "{}" no value)", field));
     }
   }
   return absl::OkStatus();
@@ -37,25 +34,25 @@ bool NamesHidden(const std::vector<std::string>& hidden, const std::string& path
 absl::Status CheckShapedColumn(const std::string& setting, const Column& column,
                                const RecordOptions& records) {
   if (!column.from_document.empty() && records.path.empty()) {
-    return BadShaping(setting + ".from_document", "needs records.path, the array in the document");
+    return BadSetting(setting + ".from_document", "needs records.path, the array in the document");
   }
   if (column.hash == Column::kPlain) {
     if (!NamesHidden(HiddenPaths(records), column.from) &&
         !NamesHidden(HiddenPaths(records, /*of_document=*/true), column.from_document)) {
       return absl::OkStatus();
     }
-    return BadShaping(setting,
+    return BadSetting(setting,
                       "reads a field that is omitted or hashed; remove the column, or hash it");
   }
   if (column.type.kind != ColumnType::kString) {
-    return BadShaping(setting + ".hash", "is only for string columns");
+    return BadSetting(setting + ".hash", "is only for string columns");
   }
   if (!column.from_key.empty()) {
-    return BadShaping(setting + ".hash",
+    return BadSetting(setting + ".hash",
                       "cannot hide a part of the key, which every row has in _key");
   }
   if (column.hash == Column::kHmacSha256 && records.hash_key.empty()) {
-    return BadShaping(setting + ".hash", R"(needs records.hash_key, such as "${HASH_KEY}")");
+    return BadSetting(setting + ".hash", R"(needs records.hash_key, such as "${HASH_KEY}")");
   }
   return absl::OkStatus();
 }
@@ -67,12 +64,27 @@ absl::Status CheckIdAndTime(const RecordOptions& records) {
       return column.hash != Column::kPlain && (column.from == part || column.name == part);
     });
     if (hashed || !NamesHidden(hidden, part)) continue;
-    return BadShaping(
+    return BadSetting(
         "records.id",
         fmt::format(R"("{}" is hidden, and _id would hold it; name a hashed column)", part));
   }
   if (!NamesHidden(hidden, records.time)) return absl::OkStatus();
-  return BadShaping("records.time", "is hidden, and _time would hold it");
+  return BadSetting("records.time", "is hidden, and _time would hold it");
+}
+
+// What is hidden in every element of an array is hidden in the element that `path` goes through.
+void HideInElements(std::string_view path, std::vector<std::string>& hidden) {
+  for (size_t dot = path.find('.'); dot != std::string_view::npos; dot = path.find('.', dot + 1)) {
+    const std::string_view array = path.substr(0, dot + 1);
+    const std::string_view index = FirstStep(path.substr(dot + 1));
+    for (size_t i = 0, count = IsArrayIndex(index) ? hidden.size() : 0; i < count; ++i) {
+      if (!hidden[i].starts_with(array)) continue;
+      const std::string below = hidden[i].substr(array.size());
+      std::string variant = fmt::format("{}{}.{}", array, index, below);
+      if (IsArrayIndex(FirstStep(below)) || std::ranges::count(hidden, variant) > 0) continue;
+      hidden.push_back(std::move(variant));
+    }
+  }
 }
 
 }  // namespace
@@ -88,6 +100,11 @@ std::vector<std::string> HiddenPaths(const RecordOptions& records, bool of_docum
   if (of_document) {
     for (const std::string& path : HiddenPaths(records)) paths.push_back(records.path + "." + path);
   }
+  for (const Column& column : records.columns) {
+    HideInElements(of_document ? column.from_document : column.from, paths);
+  }
+  for (const std::string& part : records.id) HideInElements(part, paths);
+  HideInElements(records.time, paths);
   return paths;
 }
 
@@ -112,10 +129,10 @@ absl::Status ResolveShaping(PipelineOptions& options) {
   PARTINGEST_RETURN_IF_ERROR(CheckConditions("records.keep_if", records.keep_if));
   PARTINGEST_RETURN_IF_ERROR(CheckConditions("records.drop_if", records.drop_if));
   if (std::ranges::count(records.omit, "") > 0)
-    return BadShaping("records.omit", "holds an empty name");
+    return BadSetting("records.omit", "holds an empty name");
   constexpr size_t kShortestKey = 16;
   if (!records.hash_key.empty() && records.hash_key.size() < kShortestKey) {
-    return BadShaping("records.hash_key", "must have at least 16 characters, or it can be guessed");
+    return BadSetting("records.hash_key", "must have at least 16 characters, or it can be guessed");
   }
   for (size_t i = 0; i < records.columns.size(); ++i) {
     PARTINGEST_RETURN_IF_ERROR(
@@ -123,14 +140,14 @@ absl::Status ResolveShaping(PipelineOptions& options) {
   }
   PARTINGEST_RETURN_IF_ERROR(CheckIdAndTime(records));
   if (!records.rest && (records.on_mismatch == OnMismatch::kRest || records.evolve)) {
-    return BadShaping(records.evolve ? "records.evolve" : "records.on_mismatch",
+    return BadSetting(records.evolve ? "records.evolve" : "records.on_mismatch",
                       "needs _rest for the values that do not fit, and records.rest is false");
   }
 
   SourceOptions& source = options.source;
   const bool replaces = options.sink.mode == Mode::kReplace;
   if (source.latest != Latest::kAll && !replaces) {
-    return BadShaping("source.latest", R"(needs the sink.mode "replace")");
+    return BadSetting("source.latest", R"(needs the sink.mode "replace")");
   }
   // AWS names the manifest of a cost report so, and restates the month under it.
   if (replaces && source.latest == Latest::kAll && source.manifest.ends_with("-Manifest.json")) {

@@ -19,6 +19,13 @@ inline bool IsAtOrBelow(std::string_view path, std::string_view above) {
   return path.starts_with(above) && (path.size() == above.size() || path[above.size()] == '.');
 }
 
+inline std::string_view FirstStep(std::string_view path) { return path.substr(0, path.find('.')); }
+
+// Whether a step of a path can pick an element of an array, as in "tags.0".
+inline bool IsArrayIndex(std::string_view step) {
+  return !step.empty() && step.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 // Whether rejects keep no raw text, and no message quotes a value.
 bool HidesValues(const RecordOptions& records);
 

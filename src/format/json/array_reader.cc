@@ -45,7 +45,23 @@ std::string UnescapeKey(std::string_view key, const Limits& limits) {
   return parser.members()[0].field->name;
 }
 
-// Passes one member of an object, and returns whether it held the array.
+// Passes the value of the member or element `step`, and returns whether it held the array.
+absl::StatusOr<bool> ReadStep(const std::string& step, std::string_view path, JsonCursor& cursor,
+                              const Limits& limits, RecordWriter& out) {
+  const int first = cursor.SkipSpace();
+  if (first == '[' && step == path) {
+    cursor.StopKeeping();
+    PARTINGEST_RETURN_IF_ERROR(ReadJsonArray(cursor, limits, out));
+    return true;
+  }
+  if ((first == '{' || first == '[') && path.starts_with(step + '.')) {
+    return ReadJsonArrayAt(path.substr(step.size() + 1), cursor, limits, out);
+  }
+  if (ValueScanner scanner; cursor.SkipValue(scanner) == ValueScanner::kDone) return false;
+  return DamagedJson(cursor, "document", "outside records.path");
+}
+
+// The same of one member of an object, from its key on.
 absl::StatusOr<bool> ReadMember(std::string_view path, JsonCursor& cursor, const Limits& limits,
                                 RecordWriter& out) {
   ValueScanner key_scanner;
@@ -59,18 +75,7 @@ absl::StatusOr<bool> ReadMember(std::string_view path, JsonCursor& cursor, const
   cursor.Skip(size);
   if (cursor.SkipSpace() != ':') return DamagedJson(cursor, "document", "after a key");
   cursor.Skip(1);
-
-  const int first = cursor.SkipSpace();
-  if (first == '[' && key == path) {
-    cursor.StopKeeping();
-    PARTINGEST_RETURN_IF_ERROR(ReadJsonArray(cursor, limits, out));
-    return true;
-  }
-  if (first == '{' && path.starts_with(key + '.')) {
-    return ReadJsonArrayAt(path.substr(key.size() + 1), cursor, limits, out);
-  }
-  if (ValueScanner scanner; cursor.SkipValue(scanner) == ValueScanner::kDone) return false;
-  return DamagedJson(cursor, "document", "outside records.path");
+  return ReadStep(key, path, cursor, limits, out);
 }
 
 }  // namespace
@@ -92,12 +97,16 @@ absl::Status ReadJsonArray(JsonCursor& cursor, const Limits& limits, RecordWrite
 absl::StatusOr<bool> ReadJsonArrayAt(std::string_view path, JsonCursor& cursor,
                                      const Limits& limits, RecordWriter& out) {
   bool found = false;
+  const int close = cursor.At(0) == '{' ? '}' : ']';
   cursor.Skip(1);
-  while (cursor.SkipSpace() != '}') {
-    PARTINGEST_ASSIGN_OR_RETURN(const bool held, ReadMember(path, cursor, limits, out));
+  for (int64_t index = 0; cursor.SkipSpace() != close; ++index) {
+    PARTINGEST_ASSIGN_OR_RETURN(const bool held,
+                                close == '}'
+                                    ? ReadMember(path, cursor, limits, out)
+                                    : ReadStep(fmt::to_string(index), path, cursor, limits, out));
     found = found || held;
     const int next = cursor.SkipSpace();
-    if (next != ',' && next != '}') return DamagedJson(cursor, "document", "after a value");
+    if (next != ',' && next != close) return DamagedJson(cursor, "document", "after a value");
     if (next == ',') cursor.Skip(1);
   }
   cursor.Skip(1);

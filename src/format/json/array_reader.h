@@ -14,8 +14,8 @@ namespace partingest {
 // truncated, or whose elements cannot be told apart, is kDataLoss.
 absl::Status ReadJsonArray(JsonCursor& cursor, const Limits& limits, RecordWriter& out);
 
-// Does the same for the array at a dotted `path` within the object that starts at the cursor, and
-// passes the rest of that object. Returns whether there was one.
+// Does the same for the array at a dotted `path` within the object or array that starts at the
+// cursor, and passes the rest of that. Returns whether there was one.
 absl::StatusOr<bool> ReadJsonArrayAt(std::string_view path, JsonCursor& cursor,
                                      const Limits& limits, RecordWriter& out);
 

@@ -11,6 +11,7 @@
 #include "format/json/glued_damage.h"
 #include "format/json/json_cursor.h"
 #include "format/pieces/shared_text.h"
+#include "format/typing/json_mender.h"
 #include "format/typing/json_parser.h"
 #include "format/typing/rejects.h"
 #include "format/typing/trying_writer.h"
@@ -277,7 +278,7 @@ class JsonSplitter {
   }
 
   absl::Status ReadDocument() {
-    if (cursor_.At(0) != '{') {
+    if (cursor_.At(0) != '{' && (cursor_.At(0) != '[' || !IsArrayIndex(FirstStep(path_)))) {
       path_missed_ = true;
       return RejectLine(MissingPathReason());
     }
@@ -311,13 +312,39 @@ class JsonSplitter {
   bool path_missed_ = false;
 };
 
+class MendedStream final : public ByteStream {
+ public:
+  explicit MendedStream(ByteStream& text) : in_(text) {}
+
+  absl::StatusOr<size_t> Read(std::span<char> out) override {
+    if (unread_.empty()) {
+      const bool last = !in_.Has(JsonMender::kLookAhead);
+      mended_.clear();
+      in_.Skip(mender_.Append(in_.view(), last, mended_));
+      unread_ = mended_;
+      if (unread_.empty() && !in_.status().ok()) return in_.status();
+    }
+    const size_t size = unread_.copy(out.data(), out.size());
+    unread_.remove_prefix(size);
+    return size;
+  }
+
+ private:
+  Window in_;
+  JsonMender mender_;
+  std::string mended_;
+  std::string_view unread_;  // The end of `mended_`.
+};
+
 class JsonDecoder final : public Decoder {
  public:
   explicit JsonDecoder(const PipelineOptions& options) : options_(options) {}
 
   absl::Status Decode(Input& input, RecordWriter& out) override {
     TextStream text(input, "");
-    return JsonSplitter(options_, text, out).Run();
+    if (!options_.records.json.lenient) return JsonSplitter(options_, text, out).Run();
+    MendedStream mended(text);
+    return JsonSplitter(options_, mended, out).Run();
   }
 
  private:

@@ -69,6 +69,7 @@ void FlatFields::FillSlots(Record record) {
     if (record[i]) map_.census().Note(positions_[i].node, kStringField);
     for (Slot* slot : positions_[i].slots) {
       slot->cell = {.kind = record[i] ? Cell::kText : Cell::kNull, .text = record[i].value_or("")};
+      slot->depth = 0;
     }
   }
 }

@@ -117,7 +117,9 @@ class JsonParser::Impl {
       case simdjson::UNCLOSED_STRING:
         return Fail("invalid JSON: a string does not end");
       case simdjson::STRING_ERROR:
-        return Fail("invalid JSON: a string holds a bad escape or a lone surrogate");
+        return Fail(
+            "invalid JSON: a string holds a bad escape or a lone surrogate (records.json.lenient "
+            "reads the latter)");
       case simdjson::MEMALLOC:
       case simdjson::CAPACITY:
         return Fail("the record is too large to parse: lower limits.record_size");
@@ -215,6 +217,10 @@ class JsonParser::Impl {
   }
 
   [[gnu::cold, gnu::noinline]] bool FailOnToken(std::string_view token) {
+    if (token == "NaN" || token == "Infinity" || token == "-Infinity") {
+      return Fail(fmt::format("invalid JSON: {} is no value without records.json.lenient",
+                              hides_values_ ? "a word" : QuoteExcerpt(token)));
+    }
     return Fail(fmt::format("invalid JSON: {} is no value",
                             hides_values_ ? "a word" : QuoteExcerpt(token)));
   }

@@ -4,7 +4,6 @@
 
 #include "base/status.h"
 #include "base/text.h"
-#include "format/typing/json_text.h"
 
 namespace partingest {
 
@@ -12,7 +11,7 @@ Shaper::Shaper(const PipelineOptions& options, FieldMap& fields, FieldMap& docum
     : records_(options.records),
       fields_(fields),
       cells_(records_.columns.size()),
-      json_(options.limits) {
+      held_(options) {
   for (size_t i = 0; i < cells_.size(); ++i) {
     const Column& column = records_.columns[i];
     ColumnCells& cells = cells_[i];
@@ -117,12 +116,10 @@ void Shaper::Omit(std::vector<Holder>& holders) {
     Cell& cell = slot->cell;
     if (!cell.has_value()) continue;
     // A string or a cell of CSV can hold JSON too.
-    const std::string_view json = TrimSpace(cell.text);
     const bool nested = cell.kind == Cell::kNested;
-    if (!nested && !((json.starts_with('{') || json.starts_with('[')) && json_.IsValid(json)))
-      continue;
+    if (!nested && !held_.Read(cell.text, held_text_)) continue;
     text.clear();
-    AppendWithoutOmitted(json, *slot, text);
+    AppendWithoutOmitted(nested ? cell.text : held_text_, *slot, held_, text);
     const size_t size = text.size();
     if (cell.kind == Cell::kString) AppendJsonString(std::string(text), text);
     cell.text = std::string_view(text).substr(0, size);

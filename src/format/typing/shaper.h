@@ -9,7 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "base/digest.h"
 #include "format/typing/field_map.h"
-#include "format/typing/json_parser.h"
+#include "format/typing/json_text.h"
 #include "partingest/options.h"
 
 namespace partingest {
@@ -76,7 +76,8 @@ class Shaper {
   std::vector<Holder> document_holders_;
   // By the column's place.
   std::vector<std::pair<size_t, TextHasher>> hashed_;
-  JsonParser json_;
+  HeldJson held_;
+  std::string held_text_;
 };
 
 }  // namespace partingest

@@ -65,7 +65,7 @@ std::optional<ColumnType::Kind> NumberKind(const SampledField& field, bool decim
       return true;
     }
     if (kind == Cell::kText && decimal_comma) {
-      if (!FromDecimalComma(text, respelled)) return false;
+      if (!Ungroup(text, ".", ',', respelled)) return false;
       text = respelled;
     }
     if (kind != Cell::kNumber && (kind != Cell::kText || !IsJsonNumber(text))) return false;

@@ -100,7 +100,7 @@ bool IsLegacyEncoded(std::span<const std::string> heads) {
 
 bool IsNumberOrTime(std::string_view text) {
   std::string respelled;
-  return ParseScaled(text, 0) || (FromDecimalComma(text, respelled) && ParseScaled(respelled, 0)) ||
+  return ParseScaled(text, 0) || (Ungroup(text, ".", ',', respelled) && ParseScaled(respelled, 0)) ||
          TimeParser(absl::UTCTimeZone(), "").Timestamp(text);
 }
 
@@ -201,7 +201,7 @@ bool HasDecimalCommas(const RecordSample& sample) {
     bool shows = false;
     for (const SampledValue& value : field.values) {
       const std::string_view text = TrimSpace(value.text);
-      const bool fits = FromDecimalComma(text, respelled) && IsJsonNumber(respelled);
+      const bool fits = Ungroup(text, ".", ',', respelled) && IsJsonNumber(respelled);
       if (!fits && IsJsonNumber(text)) return false;
       numeric = numeric && (fits || text.empty());
       const size_t comma = text.find(',');
