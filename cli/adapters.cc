@@ -18,6 +18,9 @@
 #ifdef PARTINGEST_HAS_LOCAL
 #include "partingest/local.h"
 #endif
+#ifdef PARTINGEST_HAS_ORC
+#include "partingest/orc.h"
+#endif
 #ifdef PARTINGEST_HAS_PARQUET
 #include "partingest/parquet.h"
 #endif
@@ -29,6 +32,9 @@
 #endif
 #ifdef PARTINGEST_HAS_SQLITE
 #include "partingest/sqlite.h"
+#endif
+#ifdef PARTINGEST_HAS_XLSX
+#include "partingest/xlsx.h"
 #endif
 
 namespace partingest::cli {
@@ -53,6 +59,9 @@ Registry BundledAdapters() {
 #ifdef PARTINGEST_HAS_LOCAL
   RegisterLocal(registry);
 #endif
+#ifdef PARTINGEST_HAS_ORC
+  registry.AddFormat(OrcFormat());
+#endif
 #ifdef PARTINGEST_HAS_PARQUET
   registry.AddFormat(ParquetFormat());
 #endif
@@ -64,6 +73,9 @@ Registry BundledAdapters() {
 #endif
 #ifdef PARTINGEST_HAS_SQLITE
   RegisterSqlite(registry);
+#endif
+#ifdef PARTINGEST_HAS_XLSX
+  registry.AddFormat(XlsxFormat());
 #endif
   return registry;
 }

@@ -118,7 +118,7 @@ class InventoryTest(ReportWriter):
             ("row 2", 3, lambda: self.report(csv(row(key(1)), '"vendor","short"\n'))),
             ("column Key", 3, lambda: self.report(good, fileSchema="Bucket")),
             ("not the manifest.json", 3, lambda: self.report(good, files=[{}])),
-            ("ORC", 2, lambda: self.report(good, fileFormat="ORC")),
+            ("XML", 2, lambda: self.report(good, fileFormat="XML")),
         ]
         for reason, exits, spoil in cases:
             with self.subTest(reason):

@@ -15,7 +15,7 @@
 namespace partingest {
 namespace {
 
-// Takes one file's rows: fields from CSV, and JSON from Parquet.
+// Takes one file's rows: fields from CSV, and JSON from ORC or Parquet.
 class InventoryRowWriter final : public RecordWriter {
  public:
   InventoryRowWriter(const std::vector<std::string>& columns, InventoryVisitor visit)
@@ -107,7 +107,8 @@ absl::Status ReadInventoryRows(const PipelineSpec& spec, ObjectStore& store,
   RecordReader reader(options, spec.formats);
   if (!reader.CheckFormat().ok()) {
     return absl::UnimplementedError(
-        "it is Parquet, and this build lacks the parquet adapter (partingest::parquet)");
+        fmt::format("it is {0}, and this build lacks the {0} adapter (partingest::{0})",
+                    options.records.format));
   }
   const auto read_file = [&](const InventoryManifest::File& file) -> absl::Status {
     PARTINGEST_ASSIGN_OR_RETURN(const ObjectInfo object,

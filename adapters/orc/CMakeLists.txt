@@ -1,0 +1,10 @@
+find_package(orc 2 QUIET)
+if(NOT orc_FOUND)
+  message(STATUS "Leaving out partingest::orc: Apache ORC's library, 2.0 or later, was not found")
+  return()
+endif()
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+
+partingest_adapter(orc)
+target_link_libraries(partingest_orc PUBLIC partingest::core PRIVATE absl::strings fmt::fmt orc::orc)
