@@ -87,7 +87,8 @@ absl::StatusOr<ExitCode> Init(Context& context) {
       .url = WithAbsolutePath(arguments.Text("URL")),
       .name = arguments.Has("--name") ? arguments.Text("--name") : "events",
       .sink_url = arguments.Has("--sink") ? arguments.Text("--sink") : "sqlite:warehouse.db",
-      .formats = context.registry().formats()};
+      .formats = context.registry().formats(),
+      .encoding = arguments.Text("--encoding")};
   PARTINGEST_ASSIGN_OR_RETURN(request.options, ParseSourceOptions(arguments.Text("--options")));
   PARTINGEST_ASSIGN_OR_RETURN(
       const std::shared_ptr<ObjectStore> store,
@@ -130,6 +131,8 @@ Command InitCommand() {
               {"--sink", Option::kText, "URL", "Where rows go (default: sqlite:warehouse.db)"},
               {"--options", Option::kText, "NAME=VALUE,...",
                "The source's options, such as region"},
+              {"--encoding", Option::kText, "NAME",
+               "The encoding of CSV that is not UTF-8, such as windows-1252 or shift_jis"},
               {"--output", Option::kText, "FOLDER",
                "Write a pipeline file there for each kind of file or folder, and print their "
                "paths"},

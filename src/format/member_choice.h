@@ -23,6 +23,8 @@ class MemberChoice {
   bool wanted() const { return levels_.empty() || levels_.back().wanted; }
   // Names the current member. Empty outside any.
   std::string label() const;
+  // What a glob is matched against.
+  std::string_view path() const { return levels_.empty() ? std::string_view() : levels_.back().path; }
   size_t entered() const { return entered_; }
   // kDataLoss if there were members, and no glob matched.
   absl::Status Finish() const;

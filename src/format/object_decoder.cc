@@ -31,7 +31,7 @@ class TypedDecoder final : public ObjectDecoder, private DecodeTarget {
   absl::Status Add(const Batch& batch) override { return target_->Add(batch); }
 
   absl::Status Reject(int64_t row, std::string_view reason, std::string_view raw) override {
-    const std::string member = reader_.member();
+    const std::string member = reader_.members().label();
     if (member.empty()) return target_->Reject(row, reason, raw);
     return target_->Reject(row, fmt::format("{}: {}", member, reason), raw);
   }

@@ -74,10 +74,10 @@ absl::Status RecordReader::Read(StoredBytes& bytes, RecordWriter& out) {
   Expansion expansion{.stored = stream, .limit = options_.limits.expansion};
   const absl::Status status = ReadLayer(stream, &bytes, 0, expansion, out);
   if (status.ok()) return members_.Finish();
-  if (member().empty() || !IsContentFault(status) || stream.failed()) return status;
+  if (members_.label().empty() || !IsContentFault(status) || stream.failed()) return status;
   const bool among_others = members_.entered() > 1 && options_.records.members.empty();
   return {status.code(),
-          fmt::format("{}: {}{}", member(), internal::Message(status),
+          fmt::format("{}: {}{}", members_.label(), internal::Message(status),
                       among_others ? "; records.members can leave it out" : "")};
 }
 

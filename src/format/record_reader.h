@@ -43,8 +43,8 @@ class RecordReader {
 
   // Of the last Read, as far as it got. It is set before the first record.
   const ContentKind& kind() const { return kind_; }
-  // Names the file of an archive or the sheet that is being read, if any.
-  std::string member() const { return members_.label(); }
+  // Has the file of an archive or the sheet that is being read, if any.
+  const MemberChoice& members() const { return members_; }
 
  private:
   // `stored` is null below the outermost layer.

@@ -13,6 +13,7 @@
 #include "format/typing/numbers.h"
 #include "format/typing/time_parser.h"
 #include "model/column_namer.h"
+#include "model/dialect.h"
 
 namespace partingest {
 namespace {
@@ -52,7 +53,7 @@ bool FitsDouble(std::string_view number) {
 }
 
 // Numbers are those that JSON would take, so "007" and "+15550100" stay text.
-std::optional<ColumnType::Kind> NumberKind(const SampledField& field, bool decimal_comma) {
+std::optional<ColumnType::Kind> NumberKind(const SampledField& field, const CsvOptions& csv) {
   // Without types, these digits are labels, and the next file's may start with a zero.
   const bool is_label = HasWordIn("id zip zipcode postal postcode phone account sku", field.path);
   bool integers = true;
@@ -64,8 +65,9 @@ std::optional<ColumnType::Kind> NumberKind(const SampledField& field, bool decim
       integers = false;
       return true;
     }
-    if (kind == Cell::kText && decimal_comma) {
-      if (!Ungroup(text, ".", ',', respelled)) return false;
+    if (kind == Cell::kText && (csv.decimal_comma || !csv.thousands.empty())) {
+      const std::string_view thousands = csv.decimal_comma ? "." : ",";
+      if (!Ungroup(text, thousands, csv.decimal_comma ? ',' : '.', respelled)) return false;
       text = respelled;
     }
     if (kind != Cell::kNumber && (kind != Cell::kText || !IsJsonNumber(text))) return false;
@@ -118,6 +120,22 @@ std::optional<TypeGuess> GuessTimeType(const SampledField& field) {
   }
   if (AllAreTimes(field, "")) return TypeGuess{TimeType(field)};
   return std::nullopt;
+}
+
+// Text that is named like a date, and counts the days of 2000 to 2049 as a spreadsheet does.
+std::optional<TypeGuess> GuessSerialDays(const SampledField& field) {
+  if (!HasWordIn("date datetime timestamp ts day at", field.path) &&
+      !EqualsFolded(field.path, "time")) {
+    return std::nullopt;
+  }
+  const TimeParser parser(absl::UTCTimeZone(), kSpreadsheetTime);
+  const bool serial = AllValues(field, [&](Cell::Kind kind, std::string_view text) {
+    const int64_t days = parser.Timestamp(text).value_or(0) / kMicrosPerDay;
+    return kind == Cell::kText && text.find('-') == std::string_view::npos && days >= 10'957 &&
+           days < 29'220;
+  });
+  if (!serial) return std::nullopt;
+  return TypeGuess{{ColumnType::kTimestamp}, std::string(kSpreadsheetTime)};
 }
 
 // Whether it is always an object with a few members, as opposed to one whose keys are data.
@@ -201,27 +219,33 @@ void NameColumns(std::vector<Column>& columns) {
 
 }  // namespace
 
-TypeGuess GuessType(const SampledField& field, bool decimal_comma) {
+TypeGuess GuessType(const SampledField& field, const CsvOptions& csv) {
   if (std::ranges::find(field.values, Cell::kNested, &SampledValue::kind) != field.values.end()) {
     return {{ColumnType::kJson}};
   }
   if (AllValues(field, IsTruthValue)) return {{ColumnType::kBool}};
-  if (const std::optional<ColumnType::Kind> kind = NumberKind(field, decimal_comma)) {
+  if (std::optional<TypeGuess> days = GuessSerialDays(field)) return *std::move(days);
+  if (const std::optional<ColumnType::Kind> kind = NumberKind(field, csv)) {
     return {{*kind}};
   }
   return GuessTimeType(field).value_or(TypeGuess());
 }
 
 std::vector<Column> GuessColumns(const RecordSample& sample,
-                                 std::span<const std::string> key_fields, bool decimal_comma,
+                                 std::span<const std::string> key_fields, const CsvOptions& csv,
                                  Doubts& doubts) {
   std::vector<Column> columns;
   std::vector<std::string> mixed;
   for (const SampledField* field : ChooseFields(sample, doubts)) {
-    const TypeGuess guess = GuessType(*field, decimal_comma);
+    const TypeGuess guess = GuessType(*field, csv);
     columns.push_back({.type = guess.type, .from = field->path, .format = guess.format});
     if (HasMixedKinds(*field) && guess.type.kind != ColumnType::kDouble) {
       mixed.push_back(field->path);
+    }
+    if (guess.format == kSpreadsheetTime) {
+      doubts.push_back(fmt::format(
+          "records.columns: the numbers in \"{}\" are taken for a spreadsheet's serial days.",
+          field->path));
     }
     if (guess.undecided_format) {
       doubts.push_back(fmt::format(

@@ -20,12 +20,12 @@ struct TypeGuess {
 };
 
 // The narrowest type that holds every sampled value without changing it.
-TypeGuess GuessType(const SampledField& field, bool decimal_comma);
+TypeGuess GuessType(const SampledField& field, const CsvOptions& csv);
 
 // A column for each field that has values, with nested objects flattened, then one for each of
 // `key_fields`.
 std::vector<Column> GuessColumns(const RecordSample& sample,
-                                 std::span<const std::string> key_fields, bool decimal_comma,
+                                 std::span<const std::string> key_fields, const CsvOptions& csv,
                                  Doubts& doubts);
 
 }  // namespace partingest

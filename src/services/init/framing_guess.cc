@@ -9,6 +9,8 @@
 #include "absl/strings/ascii.h"
 #include "base/text.h"
 #include "fmt/format.h"
+#include "format/compression/text_stream.h"
+#include "format/csv/misreadings.h"
 #include "format/typing/json_parser.h"
 #include "format/typing/numbers.h"
 #include "format/typing/time_parser.h"
@@ -83,19 +85,26 @@ std::pair<size_t, size_t> CountUtf8Runs(std::string_view head) {
   return {valid, invalid};
 }
 
-// A declared encoding applies to every file, so one that is mostly UTF-8 beyond ASCII rules it out.
-bool IsLegacyEncoded(std::span<const std::string> heads) {
-  bool legacy = false;
-  for (const std::string& head : heads) {
-    const auto [valid, invalid] = CountUtf8Runs(head);
-    if (valid + invalid == 0) continue;
-    if (valid >= invalid || head.find('\0') != std::string::npos || head.starts_with('{') ||
-        head.starts_with('[')) {
-      return false;
-    }
-    legacy = true;
+bool IsLegacyEncoded(const std::string& head) {
+  const auto [valid, invalid] = CountUtf8Runs(head);
+  return valid < invalid && head.find('\0') == std::string::npos && !head.starts_with('{') &&
+         !head.starts_with('[');
+}
+
+std::string GuessLongDelimiter(const std::string& head, CsvOptions csv) {
+  if (head.starts_with('{') || head.starts_with('[')) return "";
+  const std::string text = HeadAsUtf8(head, csv.encoding);
+  for (const bool header : {true, false}) {
+    csv.header = header ? std::nullopt : std::optional(false);
+    const absl::StatusOr<CsvDialect> dialect = DetectCsvDialect(text, false, {.records = {.csv = csv}});
+    if (dialect.ok()) return std::string(LongDelimiterOf(*dialect));
   }
-  return legacy;
+  return "";
+}
+
+bool IsNumberIn(std::string_view text, std::string_view thousands, char decimal_mark) {
+  std::string respelled;
+  return Ungroup(text, thousands, decimal_mark, respelled) && IsJsonNumber(respelled);
 }
 
 bool IsNumberOrTime(std::string_view text) {
@@ -139,11 +148,16 @@ void GuessFraming(std::span<const std::string> heads, RecordOptions& records, Do
     // Every kind of log that is written this way marks a missing value so.
     csv.null = {"-"};
   }
-  if (IsLegacyEncoded(heads)) {
-    csv.encoding = "windows-1252";
+  if (!csv.delimiter) csv.long_delimiter = GuessLongDelimiter(heads[0], csv);
+  if (!csv.long_delimiter.empty()) {
+    doubts.emplace_back("records.csv.delimiter: it is taken from the first row of one file.");
+  }
+  // Any bytes are valid in most of these encodings, so a guess could not be checked.
+  if (csv.encoding.empty() && std::ranges::any_of(heads, IsLegacyEncoded)) {
     doubts.emplace_back(
-        "records.csv.encoding: the text is not UTF-8, and windows-1252 is a guess. Check a value "
-        "with accents after the first run.");
+        "records.csv.encoding: the text is not UTF-8, so rows with letters beyond ASCII are rejects. "
+        "Ask the producer which encoding it writes, and run init again with it, as in "
+        "--encoding windows-1252 or --encoding shift_jis.");
   }
 }
 
@@ -192,24 +206,31 @@ bool GuessNullTokens(const RecordSample& sample, CsvOptions& csv, Doubts& doubts
   return true;
 }
 
-// "1,234" alone could be a thousand, and "1.5" anywhere says that points mark decimals.
-bool HasDecimalCommas(const RecordSample& sample) {
-  bool shown = false;
-  std::string respelled;
+// "1,234" alone could be either, and "1.5" anywhere says that points mark decimals.
+void GuessNumberSpelling(const RecordSample& sample, CsvOptions& csv) {
+  bool points = false;
+  bool decimal_commas = false;
+  bool grouping_commas = false;
   for (const SampledField& field : sample.fields) {
-    bool numeric = true;
-    bool shows = false;
+    bool as_decimals = true;
+    bool as_groups = true;
+    bool has_comma = false;
     for (const SampledValue& value : field.values) {
       const std::string_view text = TrimSpace(value.text);
-      const bool fits = Ungroup(text, ".", ',', respelled) && IsJsonNumber(respelled);
-      if (!fits && IsJsonNumber(text)) return false;
-      numeric = numeric && (fits || text.empty());
-      const size_t comma = text.find(',');
-      shows = shows || (comma != std::string_view::npos && text.size() - comma != 4);
+      if (text.empty()) continue;
+      const bool decimal = IsNumberIn(text, ".", ',');
+      const bool grouped = IsNumberIn(text, ",", '.');
+      points = points || (!decimal && IsJsonNumber(text));
+      as_decimals = as_decimals && decimal;
+      as_groups = as_groups && grouped;
+      has_comma = has_comma || text.find(',') != std::string_view::npos;
     }
-    shown = shown || (numeric && shows);
+    decimal_commas = decimal_commas || (has_comma && as_decimals && !as_groups);
+    grouping_commas = grouping_commas || (has_comma && as_groups);
+    points = points || (has_comma && as_groups && !as_decimals);
   }
-  return shown;
+  csv.decimal_comma = decimal_commas && !points;
+  if (grouping_commas && points) csv.thousands = ",";
 }
 
 }  // namespace partingest

@@ -19,6 +19,7 @@ void GuessFraming(std::span<const std::string> heads, RecordOptions& records, Do
 bool GuessMissingHeader(const RecordSample& sample, CsvOptions& csv, Doubts& doubts);
 bool GuessNullTokens(const RecordSample& sample, CsvOptions& csv, Doubts& doubts);
 
-bool HasDecimalCommas(const RecordSample& sample);
+// Sets `decimal_comma` or `thousands`.
+void GuessNumberSpelling(const RecordSample& sample, CsvOptions& csv);
 
 }  // namespace partingest

@@ -46,6 +46,7 @@ class DateFinder {
     DateFields month;
     for (size_t run = 0; run < runs_.size(); ++run) {
       if (!month.empty() && runs_[run].begin < month.back().end()) continue;
+      if (DateFields billed = BillingMonthAt(run); !billed.empty()) return billed;
       DateFields found = DateAt(run);
       if (FinestOf(found) == LayoutToken::kMonth && month.empty()) month = found;
       if (FinestOf(found) < LayoutToken::kDay) continue;
@@ -94,6 +95,21 @@ class DateFinder {
       fields.push_back(*next);
     }
     return fields;
+  }
+
+  // 20260801-20260901, 20260801-20260831 or BILLING_PERIOD=2026-08. A later date is a version's.
+  DateFields BillingMonthAt(size_t run) const {
+    const DateField& first = runs_[run];
+    DateFields fields = {Digits(LayoutToken::kYear, first.begin, std::min<size_t>(first.size, 4))};
+    if (Separator(run + 1) != '-') return {};
+    if (first.size == 8 && runs_[run + 1].size == 8 && first.value % 100 == 1) {
+      const int64_t step = runs_[run + 1].value - first.value;
+      if (step != 100 && step != 8900 && (step < 27 || step > 30)) return {};
+      fields.push_back(Digits(LayoutToken::kMonth, first.begin + 4, 2));
+    } else if (absl::EndsWithIgnoreCase(std::string(key_.substr(0, first.begin)), "billing_period=")) {
+      fields.push_back(As(LayoutToken::kMonth, run + 1));
+    }
+    return fields.size() == 2 && std::ranges::all_of(fields, IsPlausible) ? fields : DateFields();
   }
 
   // 2026, 202608, 20260803, 2026080314 and so on down to the second.

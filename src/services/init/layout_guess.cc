@@ -121,6 +121,10 @@ std::string GapPattern(const KeyGroup& group, size_t field) {
 std::string TailPattern(const KeyGroup& group) {
   Spellings tails;
   for (const DatedKey& dated : group) tails.push_back(dated.key.substr(dated.fields.back().end()));
+  // The rest of a month's range of days.
+  if (AllStartWith(tails, "01-") && group[0].fields.back().kind == LayoutToken::kMonth) {
+    return tails[0].find('/') == 11 ? "01-{*}/" : "01-";
+  }
   const std::string_view folder = tails[0].substr(0, tails[0].find('/') + 1);
   if (!folder.empty() && std::ranges::none_of(folder, absl::ascii_isdigit) &&
       AllStartWith(tails, folder)) {
@@ -152,6 +156,10 @@ bool HasRealHours(const KeyGroup& group, bool unpadded_date) {
 struct LayoutCandidate {
   std::string pattern;
   size_t matched = 0;
+  // From the first partition to the last, and in all from each file's partition to its modified
+  // time.
+  absl::Duration span;
+  absl::Duration delays;
   Doubts doubts;
 };
 
@@ -197,8 +205,17 @@ LayoutCandidate TryReading(std::span<const ObjectInfo> objects, DateReading read
   LayoutCandidate candidate = BuildPattern(group);
   const absl::StatusOr<Layout> layout = Layout::Parse(candidate.pattern);
   if (candidate.pattern.empty() || !layout.ok()) return {};
-  candidate.matched = std::ranges::count_if(
-      objects, [&](const ObjectInfo& object) { return layout->Match(object.key).has_value(); });
+  absl::Time first = absl::InfiniteFuture();
+  absl::Time last = absl::InfinitePast();
+  for (const ObjectInfo& object : objects) {
+    const std::optional<KeyMatch> match = layout->Match(object.key);
+    if (!match) continue;
+    ++candidate.matched;
+    first = std::min(first, match->partition.begin);
+    last = std::max(last, match->partition.begin);
+    candidate.span = last - first;
+    candidate.delays += absl::AbsDuration(object.modified - match->partition.end);
+  }
   return candidate;
 }
 
@@ -206,12 +223,20 @@ LayoutCandidate TryBothOrders(std::span<const ObjectInfo> objects, LayoutToken::
   LayoutCandidate day_first = TryReading(objects, {.finest = finest});
   LayoutCandidate month_first = TryReading(objects, {.finest = finest, .month_first = true});
   if (month_first.matched > day_first.matched) return month_first;
-  if (month_first.matched == day_first.matched && month_first.pattern != day_first.pattern) {
-    day_first.doubts.push_back(fmt::format(
-        "source.layout: the day or the month could come first. If it is the month, write \"{}\".",
-        month_first.pattern));
+  if (month_first.matched < day_first.matched || month_first.pattern == day_first.pattern) {
+    return day_first;
   }
-  return day_first;
+  // In a copy of a bucket the times are far from both.
+  constexpr int kDecisive = 4;
+  if (month_first.delays * kDecisive < day_first.delays) return month_first;
+  if (day_first.delays * kDecisive < month_first.delays) return day_first;
+  // Daily files are likelier than one on the same day of each month.
+  const bool by_month = month_first.span < day_first.span;
+  LayoutCandidate& chosen = by_month ? month_first : day_first;
+  chosen.doubts.push_back(fmt::format(
+      "source.layout: the day or the month could come first. If it is the {}, write \"{}\".",
+      by_month ? "day" : "month", (by_month ? day_first : month_first).pattern));
+  return chosen;
 }
 
 }  // namespace

@@ -42,12 +42,13 @@ std::string_view TakeLogLine(std::string_view& text) {
   return line;
 }
 
-CsvOptions LogOptions(char delimiter, std::vector<std::string> names, bool quoting) {
-  return {.delimiter = delimiter,
-          .header = false,
-          .names = std::move(names),
-          .null = {"-"},
-          .quoting = quoting};
+void SetLogOptions(char delimiter, std::vector<std::string> names, bool quoting, CsvOptions& csv) {
+  csv.delimiter = delimiter;
+  csv.header = false;
+  csv.names = std::move(names);
+  csv.null = {"-"};
+  csv.quoting = quoting;
+  csv.long_rows = LongRows::kRest;
 }
 
 // The W3C extended log format.
@@ -72,7 +73,7 @@ bool TakeAsFieldsLog(std::string_view head, CsvOptions& csv, Doubts& doubts) {
         "not read them properly. Set delimiter, names and skip_lines.");
     return false;
   }
-  csv = LogOptions(delimiter, std::move(names), false);
+  SetLogOptions(delimiter, std::move(names), false, csv);
   csv.skip_lines = comments;
   doubts.emplace_back(
       "records.csv.names: they are from one file's \"#Fields:\" line, and apply to every file.");
@@ -88,19 +89,19 @@ bool TakeAsKnownLog(std::string_view head, CsvOptions& csv, Doubts& doubts) {
   constexpr size_t kFewestFields = 12;
   if (words.size() < kFewestFields || line.find('\t') != std::string_view::npos) return false;
   if (IsIn("http https h2 grpcs ws wss", words[0]) && ParseWrittenTime(words[1])) {
-    csv = LogOptions(' ', SplitAtSpaces(kAlbFields), true);
+    SetLogOptions(' ', SplitAtSpaces(kAlbFields), true, csv);
     return true;
   }
   if (words[0] == "tls" && ParseWrittenTime(words[2])) {
     // Its list of protocols is written "h2","http/1.1".
-    csv = LogOptions(' ', SplitAtSpaces(kNlbFields), false);
+    SetLogOptions(' ', SplitAtSpaces(kNlbFields), false, csv);
     return true;
   }
   constexpr size_t kOwnerIdSize = 64;
   if (words[0].size() != kOwnerIdSize || !words[2].starts_with('[') || words[3] != "+0000]") {
     return false;
   }
-  csv = LogOptions(' ', SplitAtSpaces(kS3AccessFields), true);
+  SetLogOptions(' ', SplitAtSpaces(kS3AccessFields), true, csv);
   doubts.emplace_back(
       "records.time: an S3 access log has its time in brackets. To read it, set records.time to "
       "\"time\" and records.time_format to \"[%d/%b/%Y:%H:%M:%S\".");

@@ -6,6 +6,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "format/csv/misreadings.h"
 #include "format/record_reader.h"
 #include "format/typing/json_parser.h"
 #include "services/init/json_walker.h"
@@ -17,13 +18,26 @@ class SampleWriter final : public RecordWriter {
  public:
   explicit SampleWriter(RecordSample& sample) : sample_(sample) {}
 
-  void StartObject() {
+  void StartObject(const MemberChoice& members) {
+    members_ = &members;
+    member_ = nullptr;
+    odd_rows_ = 0;
     records_ = 0;
     bytes_ = 0;
     positions_.clear();
   }
 
+  size_t odd_rows() const { return odd_rows_; }
+  bool full() const {
+    constexpr size_t kRecordsPerObject = 2000;
+    constexpr size_t kBytesPerObject = size_t{2} << 20;
+    return records_ >= kRecordsPerObject || bytes_ >= kBytesPerObject;
+  }
+
+  void Warn(std::string_view message) override { sample_.warnings.emplace(message); }
+
   absl::Status AddJson(std::string_view record) override {
+    if (full()) return SampleIsFull();
     std::vector<JsonNode> nodes;
     if (!record.starts_with('{') || WalkJson(record, nodes) != JsonEnd::kWhole) {
       return Reject("the record is not a valid JSON object", record);
@@ -35,6 +49,11 @@ class SampleWriter final : public RecordWriter {
   }
 
   absl::Status SetFieldNames(std::span<const std::string> names) override {
+    constexpr size_t kMostMembers = 1000;
+    const bool noted = !members_->path().empty() && sample_.members.size() < kMostMembers;
+    member_ = noted ? &sample_.members[std::string(members_->path())] : nullptr;
+    if (noted) member_->header.assign(names.begin(), names.end());
+    if (full()) return absl::OkStatus();
     positions_.clear();
     std::set<std::string> seen;
     for (const std::string& name : names) {
@@ -50,6 +69,10 @@ class SampleWriter final : public RecordWriter {
 
   absl::Status AddFields(std::span<const std::optional<std::string_view>> fields,
                          std::string_view raw) override {
+    if (member_ != nullptr) ++member_->records;
+    if (full()) return Count("");
+    odd_rows_ = LooksLikeTotals(fields) ? odd_rows_ + 1 : 0;
+    sample_.has_totals = sample_.has_totals || odd_rows_ > 0;
     while (positions_.size() < fields.size()) {
       const std::string number = std::to_string(positions_.size() + 1);
       positions_.push_back(FieldIndex(number, number, true));
@@ -61,6 +84,8 @@ class SampleWriter final : public RecordWriter {
   }
 
   absl::Status Reject(std::string_view reason, std::string_view raw) override {
+    if (full()) return Count("");
+    ++odd_rows_;
     if (sample_.rejects++ == 0) sample_.first_reject = reason;
     return Count(raw);
   }
@@ -92,16 +117,20 @@ class SampleWriter final : public RecordWriter {
   }
 
   absl::Status Count(std::string_view raw) {
-    constexpr size_t kRecordsPerObject = 2000;
-    constexpr size_t kBytesPerObject = size_t{2} << 20;
+    constexpr size_t kMostPassed = 200'000;
     bytes_ += raw.size();
-    return ++records_ < kRecordsPerObject && bytes_ < kBytesPerObject ? absl::OkStatus()
-                                                                      : SampleIsFull();
+    ++records_;
+    // In an archive it goes on for the headers of the other members.
+    return !full() || (member_ != nullptr && records_ < kMostPassed) ? absl::OkStatus()
+                                                                     : SampleIsFull();
   }
 
   RecordSample& sample_;
   std::map<std::string, size_t> indexes_;
   std::vector<std::optional<size_t>> positions_;
+  const MemberChoice* members_ = nullptr;
+  RecordSample::Member* member_ = nullptr;
+  size_t odd_rows_ = 0;
   size_t records_ = 0;
   size_t bytes_ = 0;
 };
@@ -148,13 +177,14 @@ absl::StatusOr<RecordSample> SampleRecords(std::span<SampledObject> objects,
     RecordReader reader(options, formats);
     const size_t before = sample.records();
     object.Rewind();
-    writer.StartObject();
+    writer.StartObject(reader.members());
     const absl::Status status = reader.Read(object, writer);
     if (!status.ok() && !IsAboutOneObject(status)) return status;
     sample.object_ends.push_back(sample.records());
     const bool gave_records = sample.records() > before;
     if (gave_records) {
       ++sample.objects;
+      if (status.ok() && !writer.full()) sample.odd_last_rows.push_back(writer.odd_rows());
       sample.formats.insert(reader.kind().format);
     }
     if (!status.ok() && !(gave_records && absl::IsOutOfRange(status))) {

@@ -48,6 +48,18 @@ struct RecordSample {
   // Records that could not be made out, and why not the first.
   size_t rejects = 0;
   std::string first_reject;
+  // The decoders' own.
+  std::set<std::string> warnings;
+  // For each object that was read to its end, how many of its last rows were rejects or totals; and
+  // whether any were totals.
+  std::vector<size_t> odd_last_rows;
+  bool has_totals = false;
+  // The files of archives and the sheets that have a header, by name.
+  struct Member {
+    std::vector<std::string> header;
+    size_t records = 0;
+  };
+  std::map<std::string, Member> members;
   // Why objects could not be read, by key.
   std::map<std::string, std::string> failures;
 };

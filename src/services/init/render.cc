@@ -27,13 +27,19 @@ void SetText(Settings& section, const char* key, const std::string& text) {
 Settings CsvSettings(const CsvOptions& csv) {
   Settings section = Settings::object();
   if (csv.delimiter) section["delimiter"] = std::string(1, *csv.delimiter);
+  SetText(section, "delimiter", csv.long_delimiter);
+  if (csv.escape) section["escape"] = std::string(1, *csv.escape);
   if (csv.header) section["header"] = *csv.header;
   for (const std::string& name : csv.names) section["names"].push_back(Verbatim(name));
   if (csv.skip_lines) section["skip_lines"] = *csv.skip_lines;
+  if (csv.skip_footer) section["skip_footer"] = *csv.skip_footer;
   if (!csv.null.empty()) section["null"] = csv.null;
   if (!csv.quoting) section["quoting"] = false;
   SetText(section, "encoding", csv.encoding);
   if (csv.decimal_comma) section["decimal_comma"] = true;
+  SetText(section, "thousands", csv.thousands);
+  if (csv.short_rows == ShortRows::kNull) section["short_rows"] = "null";
+  if (csv.long_rows == LongRows::kRest) section["long_rows"] = "rest";
   return section;
 }
 
@@ -42,6 +48,8 @@ Settings RecordSettings(const RecordOptions& records) {
   SetText(section, "format", records.format);
   SetText(section, "path", records.path);
   if (records.csv != CsvOptions()) section["csv"] = CsvSettings(records.csv);
+  if (records.json.lenient) section["json"]["lenient"] = true;
+  for (const std::string& glob : records.members) section["members"].push_back(Verbatim(glob));
   if (!records.id.empty()) SetText(section, "id", records.id.front());
   SetText(section, "time", records.time);
   section["columns"] = Settings::array();
@@ -69,6 +77,8 @@ Settings AllSettings(const PipelineOptions& options, FilePart part) {
   if (shared) source["timezone"] = "UTC";
   if (own) source["lateness"] = FormatSpan(options.source.lateness);
   if (options.source.sweep != SourceOptions().sweep) source["sweep"] = options.source.sweep;
+  if (options.source.latest == Latest::kFolder) source["latest"] = "folder";
+  if (options.source.latest == Latest::kFile) source["latest"] = "file";
   for (const std::string& glob : options.source.include)
     source["include"].push_back(Verbatim(glob));
   for (const std::string& glob : options.source.exclude)
@@ -81,6 +91,7 @@ Settings AllSettings(const PipelineOptions& options, FilePart part) {
   if (own) all["records"] = RecordSettings(options.records);
   if (!options.sink.url.empty()) all["sink"]["url"] = options.sink.url;
   if (own) all["sink"]["mode"] = options.records.id.empty() ? "append" : "merge";
+  if (options.sink.mode == Mode::kReplace) all["sink"]["mode"] = "replace";
   return all;
 }
 

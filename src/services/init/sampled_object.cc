@@ -2,15 +2,23 @@
 
 #include <algorithm>
 
+#include "format/compression/compression.h"
+
 namespace partingest {
 
 absl::StatusOr<std::string_view> SampledObject::Next() {
   constexpr size_t kFirstFetch = size_t{128} << 10;
   constexpr size_t kLongestHead = size_t{2} << 20;
   if (position_ == head_.size() && position_ < size()) {
-    if (position_ >= kLongestHead) return SampleIsFull();
-    // Doubling keeps the requests few for a format with large blocks.
-    head_.resize(std::min<uint64_t>(size(), std::max(kFirstFetch, 2 * position_)));
+    if (position_ < kLongestHead) {
+      // Doubling keeps the requests few for a format with large blocks.
+      head_.resize(std::min<uint64_t>(size(), std::max(kFirstFetch, 2 * position_)));
+    } else if (IsOfficeZip(head_) && size() <= ranged_budget_) {
+      ranged_budget_ -= size();
+      head_.resize(size());
+    } else {
+      return SampleIsFull();
+    }
     const absl::Status status =
         store_.Read(info_, position_, std::span<char>(head_).subspan(position_)).status();
     if (!status.ok()) {

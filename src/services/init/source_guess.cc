@@ -8,12 +8,14 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "fmt/format.h"
 #include "format/typing/json_parser.h"
 #include "model/layout/ignored_keys.h"
+#include "model/layout/key_filter.h"
 #include "partingest/layout.h"
 #include "services/init/layout_guess.h"
 
@@ -21,9 +23,10 @@ namespace partingest {
 namespace {
 
 // What producers leave beside their data.
-constexpr std::array<const char*, 15> kSidecarGlobs = {"*[Mm]anifest.json",
+constexpr std::array kSidecarGlobs = {"*[Mm]anifest.json",
                                                        "manifest",
                                                        "*.manifest",
+"*manifest", "*[Mm]anifest[-_.]*.json", "*.sql", "*.yml",
                                                        "*.checksum",
                                                        "*.md5",
                                                        "*.sha256",
@@ -94,7 +97,68 @@ void NoteFullScan(const Layout& layout, Doubts& doubts) {
   }
 }
 
+// A cost report's month is delivered whole several times a day, with new ids each time.
+void GuessRestating(SourceGuess& guess, Doubts& doubts) {
+  guess.restated = guess.layout.ends_with("{MM}01-{*}/") ||
+                   absl::EndsWithIgnoreCase(guess.layout, "billing_period={YYYY}-{MM}/");
+  if (!guess.restated) return;
+  for (const ObjectInfo& object : guess.data) {
+    const std::string_view name = FileNameOf(object.key);
+    if (std::ranges::count(object.key, '/') > std::ranges::count(guess.layout, '/')) {
+      guess.latest = Latest::kFolder;
+      break;
+    }
+    // A GUID.
+    if (fnmatch("*????????-????-????-????-????????????*", std::string(name).c_str(), 0) == 0) {
+      guess.latest = Latest::kFile;
+    }
+  }
+  doubts.emplace_back(
+      "sink.mode: the folders are billing months, which are delivered again as they fill, so each "
+      "delivery replaces its month and there is no id.");
+}
+
+uint64_t BytesOf(const FileKind& kind) {
+  uint64_t bytes = 0;
+  for (const ObjectInfo& object : kind.objects) bytes += object.size;
+  return bytes;
+}
+
+// Such as ".gz".
+std::string_view EndingOf(const FileKind& kind) {
+  const std::string_view name = FileNameOf(kind.objects.front().key);
+  const size_t last = name.rfind('.');
+  return last == std::string_view::npos ? "" : name.substr(last);
+}
+
+bool IsOddKind(const FileKind& kind, const FileKind& main) {
+  const auto shared = static_cast<size_t>(std::ranges::count_if(
+      kind.fields, [&](const std::string& name) { return main.fields.contains(name); }));
+  const bool selects_main = std::ranges::any_of(main.objects, [&](const ObjectInfo& object) {
+    return MatchesAnyGlob(kind.include, object.key);
+  });
+  if (main.fields.empty() || shared * 4 > kind.fields.size() || selects_main) return false;
+  return EndingOf(kind) != EndingOf(main) ||
+         (!kind.fields.empty() && BytesOf(kind) * 20 <= BytesOf(main));
+}
+
 }  // namespace
+
+std::vector<std::string> SetOddKindsAside(std::span<const FileKind> kinds,
+                                          std::vector<ObjectInfo>& objects, Doubts& doubts) {
+  const FileKind& main = *std::ranges::max_element(kinds, {}, BytesOf);
+  std::vector<std::string> globs;
+  for (const FileKind& kind : kinds) {
+    if (&kind == &main || !IsOddKind(kind, main)) continue;
+    SetAside(objects, [&](const std::string& key) { return MatchesAnyGlob(kind.include, key); });
+    globs.insert(globs.end(), kind.include.begin(), kind.include.end());
+    doubts.push_back(fmt::format(
+        "source.exclude: {} leaves out files that are unlike the rest, such as \"{}\". If they are "
+        "data, `init --output FOLDER` writes a pipeline for each kind.",
+        QuotedList(kind.include), kind.objects.front().key));
+  }
+  return globs;
+}
 
 std::vector<std::string> SetSidecarsAside(std::vector<ObjectInfo>& objects, Doubts& doubts) {
   std::vector<std::string> globs;
@@ -136,6 +200,7 @@ absl::StatusOr<SourceGuess> GuessSource(KeySample sample, std::span<const size_t
         "source.url: it holds a Delta table, whose log is not read. Files that the table has "
         "removed but not yet vacuumed would be loaded too.");
   }
+  GuessRestating(guess, doubts);
   guess.key_fields = KeyFieldNames(layout, guess);
   return guess;
 }

@@ -12,9 +12,11 @@
 #include "fmt/format.h"
 #include "fmt/ranges.h"
 #include "model/column_namer.h"
+#include "model/dialect.h"
 #include "partingest/clock.h"
 #include "partingest/layout.h"
 #include "services/init/column_guess.h"
+#include "services/init/dialect_guess.h"
 #include "services/init/framing_guess.h"
 #include "services/init/identity_guess.h"
 #include "services/init/key_sample.h"
@@ -35,7 +37,8 @@ constexpr uint64_t kRangedReadBudget = uint64_t{64} << 20;
 absl::Status CheckSuggestRequest(const SuggestRequest& request) {
   if (request.url.empty()) return absl::InvalidArgumentError("source.url: is required");
   if (request.sink_url.empty()) return absl::InvalidArgumentError("sink.url: is required");
-  return ResolveOptions({.name = request.name}).status();
+  return ResolveOptions({.name = request.name, .records = {.csv = {.encoding = request.encoding}}})
+      .status();
 }
 
 // A row that starts several files is their header, even if it holds a year.
@@ -65,6 +68,7 @@ absl::Status AddKeysToContent(const SourceGuess& source, std::span<const Sampled
 absl::StatusOr<RecordSample> SettleReading(std::span<SampledObject> objects,
                                            std::span<const Format> formats, RecordOptions& records,
                                            Doubts& doubts) {
+  PARTINGEST_RETURN_IF_ERROR(ResolveCsv(records.csv));
   std::vector<std::string> heads;
   for (SampledObject& object : objects) {
     PARTINGEST_ASSIGN_OR_RETURN(std::string head, ReadContentHead(object));
@@ -84,11 +88,13 @@ absl::StatusOr<RecordSample> SettleReading(std::span<SampledObject> objects,
   } else if (!SharesOneHeader(sample) && GuessMissingHeader(sample, records.csv, doubts)) {
     PARTINGEST_ASSIGN_OR_RETURN(sample, SampleRecords(objects, records, formats));
   }
-  if (sample.formats.contains("csv")) {
+  const auto take = [&](const RecordOptions& tried) { return SampleRecords(objects, tried, formats); };
+  PARTINGEST_RETURN_IF_ERROR(GuessDialect(take, sample, records, doubts));
+  if (sample.formats.contains("csv") || sample.formats.contains("xlsx")) {
     if (GuessNullTokens(sample, records.csv, doubts)) {
       PARTINGEST_ASSIGN_OR_RETURN(sample, SampleRecords(objects, records, formats));
     }
-    records.csv.decimal_comma = HasDecimalCommas(sample);
+    GuessNumberSpelling(sample, records.csv);
   }
   if (sample.formats.size() == 1) records.format = *sample.formats.begin();
   return sample;
@@ -104,6 +110,7 @@ void NoteTroubles(const RecordSample& sample, Doubts& doubts) {
     doubts.push_back(fmt::format("records: {} of the sampled records would be rejects: {}.",
                                  sample.rejects, sample.first_reject));
   }
+  for (const std::string& warning : sample.warnings) doubts.push_back("records: " + warning + ".");
   if (sample.formats.size() > 1) {
     doubts.push_back(fmt::format(
         "records.format: the files are of several formats ({}). If they are different exports, "
@@ -185,9 +192,10 @@ absl::StatusOr<std::string> GuessRecords(ObjectStore& store, SourceGuess source,
   NoteTroubles(sample, doubts);
   PARTINGEST_RETURN_IF_ERROR(NoteMixedKinds(sampled, sample, doubts));
   NotePersonalData(sample, doubts);
-  records.columns = GuessColumns(sample, source.key_fields, records.csv.decimal_comma, doubts);
+  records.columns = GuessColumns(sample, source.key_fields, records.csv, doubts);
   if (sample.records() > 0) {
-    if (std::string id = GuessId(sample, doubts); !id.empty()) records.id = {std::move(id)};
+    std::string id = source.restated ? "" : GuessId(sample, doubts);
+    if (!id.empty()) records.id = {std::move(id)};
     records.time = GuessTime(sample, records.columns, doubts);
   }
   return fmt::format("{} of {}", FormatCount(static_cast<int64_t>(sample.records()), "record"),
@@ -216,13 +224,19 @@ class StoreStudy {
     return absl::OkStatus();
   }
 
-  FileKind Everything() const { return {.objects = keys_.objects}; }
+  // For one pipeline.
+  absl::StatusOr<FileKind> AllButOddKinds() {
+    PARTINGEST_ASSIGN_OR_RETURN(const std::vector<FileKind> kinds, Kinds());
+    FileKind all{.objects = keys_.objects};
+    all.exclude = SetOddKindsAside(kinds, all.objects, source_doubts_);
+    return all;
+  }
 
   absl::StatusOr<std::vector<FileKind>> Kinds() const {
     return FindKinds(keys_.objects, [&](const ObjectInfo& info) -> absl::StatusOr<FieldNames> {
       uint64_t ranged_budget = kRangedReadBudget;
       SampledObject object(*store_, info, ranged_budget);
-      RecordOptions records;
+      RecordOptions records = Shared().records;
       Doubts unused;
       PARTINGEST_ASSIGN_OR_RETURN(const RecordSample sample,
                                   SettleReading({&object, 1}, request_.formats, records, unused));
@@ -244,6 +258,8 @@ class StoreStudy {
               : absl::StrReplaceAll(request_.sink_url, {{"${name}", "${name}"}, {"{name}", name}});
     }
     options.source.layout = source.layout;
+    options.source.latest = source.latest;
+    if (source.restated) options.sink.mode = Mode::kReplace;
     options.source.include = kind.include;
     options.source.exclude = sidecars_;
     options.source.exclude.insert(options.source.exclude.end(), kind.exclude.begin(),
@@ -281,6 +297,7 @@ class StoreStudy {
 
   PipelineOptions Shared() const {
     return {.source = {.url = request_.url, .options = request_.options},
+            .records = {.csv = {.encoding = request_.encoding}},
             .sink = {.url = request_.sink_url}};
   }
 
@@ -308,7 +325,8 @@ class StoreStudy {
 absl::StatusOr<Suggestion> SuggestPipeline(ObjectStore& store, const SuggestRequest& request) {
   StoreStudy study(store, request);
   PARTINGEST_RETURN_IF_ERROR(study.Start());
-  return study.Suggest(request.name, study.Everything(), FilePart::kWhole);
+  PARTINGEST_ASSIGN_OR_RETURN(const FileKind all, study.AllButOddKinds());
+  return study.Suggest(request.name, all, FilePart::kWhole);
 }
 
 absl::StatusOr<SuggestedFiles> SuggestPipelines(ObjectStore& store, const SuggestRequest& request) {
