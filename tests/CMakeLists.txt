@@ -9,7 +9,7 @@ target_compile_options(test_support PUBLIC -O0)
 target_link_libraries(
   test_support PUBLIC partingest::core partingest::testing
                       $<TARGET_NAME_IF_EXISTS:partingest::conformance> GTest::gmock fmt::fmt
-                      nlohmann_json::nlohmann_json)
+                      nlohmann_json::nlohmann_json PkgConfig::archive)
 
 # partingest_test(NAME LIBRARY...) makes the program NAME_test from the calling folder.
 function(partingest_test name)

@@ -15,6 +15,7 @@ namespace partingest::testing {
 namespace {
 
 using namespace std::string_literals;
+using ::testing::HasSubstr;
 
 std::string Little(uint64_t value, int size) {
   std::string bytes;
@@ -98,6 +99,10 @@ std::string Zip(const KeyFields& files, bool deflated, bool streamed) {
          Little(files.size(), 2) + Little(directory.size(), 4) + Little(entries.size(), 6);
 }
 
+std::string Raw(const std::string& text, const char* filter, const char* options = "") {
+  return Packed({{"a", text}}, "raw", filter, options);
+}
+
 constexpr const char* kOne = "{\"id\":1}\n";
 constexpr const char* kTwo = "{\"id\":2}\n";
 
@@ -128,14 +133,16 @@ TEST(CompressionTest, ReadsEveryKindInPiecesOfAnySize) {
         "\x50\x2A\x4D\x18\x02\0\0\0xx"s + Zstd(kOne) + Zstd("") + Zstd(kTwo),
         FramedSnappy(kOne) + "\xFE\x01\0\0x"s + FramedSnappy(kTwo),
         HadoopSnappy(kOne) + HadoopSnappy(kTwo), Zip(files, true, true), Zip(files, true, false),
-        Zip(files, false, true), Zip(files, false, false)}) {
+        Zip(files, false, true), Zip(files, false, false), Raw(kOne, "bzip2") + Raw(kTwo, "bzip2"),
+        Raw(kOne, "xz", "compression-level=0") + Raw(kTwo, "xz", "compression-level=0"), Raw(kOne, "lz4") + Raw(kTwo, "lz4"),
+        Packed(files, "ustar", "gzip"), Gzip(Packed({{"./a", kOne}}, "pax") + Packed({{"b", kTwo}}, "gnutar"))}) {
     for (size_t size = 1; size <= bytes.size(); ++size) {
       ASSERT_EQ(Outcome(Decode(bytes, WithId(), size)), "1 2")
           << ::testing::PrintToString(bytes) << size;
     }
   }
   for (const std::string& bytes :
-       {Gzip(""), Zstd(""), FramedSnappy(""), Big32(0), Zip({}, true, true)}) {
+       {Gzip(""), Zstd(""), FramedSnappy(""), Big32(0), Zip({}, true, true), Raw("", "bzip2"), Raw("", "xz")}) {
     EXPECT_EQ(Outcome(Decode(bytes, WithId())), "");
   }
 }
@@ -145,7 +152,7 @@ TEST(CompressionTest, ReadsContentLargerThanItsBuffers) {
   for (int n = 0; n < 50'000; ++n) text += "{\"id\":" + std::to_string(n) + "}\n";
   for (const std::string& bytes :
        {Gzip(text), Zstd(text), HadoopSnappy(text), Zip({{"a", text}}, true, true),
-        Zip({{"a", text}}, false, true)}) {
+        Zip({{"a", text}}, false, true), Raw(text, "bzip2"), Raw(text, "xz"), Raw(text, "lz4"), Packed({{"a", text}}, "ustar")}) {
     const DecodedObject object = Decode(bytes + bytes, WithId(), 10'007);
     ASSERT_EQ(object.rows.size(), 100'000) << object.counts.status();
     EXPECT_EQ(object.rows.back().id, "49999");
@@ -155,19 +162,69 @@ TEST(CompressionTest, ReadsContentLargerThanItsBuffers) {
 TEST(CompressionTest, TruncationAndTrailingGarbageAreDataLoss) {
   for (const std::string& bytes :
        {Gzip(kOne), Zstd(kOne), FramedSnappy(kOne), HadoopSnappy(kOne),
-        Zip({{"a", kOne}}, true, true), Zip({{"a", kOne}}, false, true)}) {
+        Zip({{"a", kOne}}, true, true), Zip({{"a", kOne}}, false, true), Raw(kOne, "bzip2"), Raw(kOne, "xz"), Raw(kOne, "lz4")}) {
     for (size_t size = 11; size < bytes.size(); ++size) {
       EXPECT_ERROR(Decode(bytes.substr(0, size), WithId()).counts, kDataLoss, "truncated") << size;
     }
     EXPECT_ERROR(Decode(bytes + "garbage", WithId()).counts, kDataLoss);
   }
+  const std::string tar = Packed({{"a", kOne}, {"b", kTwo}}, "ustar");
+  for (size_t size = 300; size < size_t{5} * 512; size += 4) {
+    EXPECT_ERROR(Decode(tar.substr(0, size), WithId()).counts, kDataLoss, "truncated") << size;
+  }
+  EXPECT_ERROR(Decode(tar + "garbage", WithId()).counts, kDataLoss, "garbage");
 }
 
 TEST(CompressionTest, NamesTheArchiveOrMemberThatItCannotRead) {
   EXPECT_ERROR(Decode(Zip({{"a", kOne}, {"d/b.xml", "<?xml"}}, true, true)).counts, kDataLoss,
                "zip member \"d/b.xml\"");
-  const std::string tar = "a.json" + std::string(251, '\0') + "ustar" + std::string(250, '\0');
-  EXPECT_ERROR(Decode(Gzip(tar + kOne)).counts, kDataLoss, "tar archive");
+  EXPECT_THAT(Reason(Decode(Packed({{"a", kOne}, {"b", "{}"}}, "ustar"), WithId())),
+              HasSubstr("tar member \"b\": the id field"));
+  std::string zip = Zip({{"a", kOne}}, false, false);
+  zip[6] = 1;
+  EXPECT_ERROR(Decode(zip).counts, kDataLoss, "encrypted");
+  zip[6] = 0;
+  zip[8] = 9;
+  EXPECT_ERROR(Decode(zip).counts, kDataLoss, "only deflate");
+}
+
+TEST(CompressionTest, AZipFileThatIsPassedOverIsDataLoss) {
+  std::string zip = Zip({{"a", kOne}, {"b", kTwo}, {"c", kTwo}}, true, false);
+  zip[zip.find("PK\x03\x04", 1)] = 'Q';
+  EXPECT_ERROR(Decode(zip, WithId()).counts, kDataLoss, "does not match");
+}
+
+TEST(CompressionTest, MembersAreChosenByGlobs) {
+  const std::string zip = Zip({{"d/Opens.csv", "id,v\n1,a\n"},
+                               {"Jobs.csv", "job,w\n1,b\n"},
+                               {"notes.xml", "<?xml"},
+                               {"more.tar", Packed({{"Opens.csv", "id,v\n2,a\n"}}, "ustar")}},
+                              true, true);
+  const auto with = [&](std::vector<std::string> members) {
+    return Decode(zip, {.records = {.id = {"id"}, .members = std::move(members)}});
+  };
+  EXPECT_EQ(Outcome(with({"Opens.csv"})), "1");
+  EXPECT_EQ(Outcome(with({"*.tar"})), "2");
+  EXPECT_EQ(Outcome(with({"d/*", "more.tar/Opens.*"})), "1 2");
+  EXPECT_ERROR(with({"opens.csv"}).counts, kDataLoss, "none of its members, such as \"d/Opens.csv\"");
+  EXPECT_ERROR(with({}).counts, kDataLoss, "records.members");
+  EXPECT_EQ(Outcome(Decode(kOne, {.records = {.id = {"id"}, .members = {"a"}}})), "1");
+  EXPECT_THAT(Warnings(Decode(Zip({{"a", "x,y\n1,2\n"}, {"b", "x,z\n1,2\n"}}, true, true))),
+              HasSubstr("records.members"));
+  EXPECT_EQ(Warnings(Decode(Zip({{"a", "x,y\n1,2\n"}, {"b", "Y,x\n1,2\n"}}, true, true))), "");
+}
+
+TEST(CompressionTest, ANameInUtf8CanBeChosen) {
+  std::string zip = Zip({{"送信.json", kOne}}, true, false);
+  zip[7] = 8;  // The flag for UTF-8.
+  EXPECT_EQ(Outcome(Decode(zip, {.records = {.id = {"id"}, .members = {"送*"}}})), "1");
+}
+
+TEST(CompressionTest, EveryKindKeepsToLimitsExpansion) {
+  const std::string blanks(size_t{80} << 20, '\n');
+  for (const std::string& bytes : {Raw(blanks, "xz", "compression-level=0"), Packed({{".hidden", blanks}}, "zip")}) {
+    EXPECT_ERROR(Decode(bytes).counts, kDataLoss, "limits.expansion");
+  }
 }
 
 TEST(CompressionTest, ChecksumsAreVerified) {
@@ -184,6 +241,11 @@ TEST(CompressionTest, ChecksumsAreVerified) {
 }
 
 TEST(DetectionTest, NamesWhatItCannotRead) {
+  EXPECT_ERROR(Decode("\x89LZO...").counts, kDataLoss, "lzop");
+  EXPECT_ERROR(Decode("\xD0\xCF\x11\xE0...").counts, kDataLoss, "save it as xlsx");
+  EXPECT_ERROR(Decode(Workbook({})).counts, kUnimplemented, "xlsx adapter");
+  EXPECT_ERROR(Decode("ORC\x0B\0\0\x0A\x03\0"s).counts, kUnimplemented, "orc adapter");
+  EXPECT_EQ(Outcome(Decode("ORCID,id\n5,1\n", WithId())), "1");
   EXPECT_ERROR(Decode("BZh91AY&SY...").counts, kDataLoss, "bzip2");
   EXPECT_ERROR(Decode("\xFD\x37zXZ\0..."s).counts, kDataLoss, "xz");
   EXPECT_ERROR(Decode("\x04\x22\x4D\x18...").counts, kDataLoss, "lz4");

@@ -45,6 +45,27 @@ inline std::string Reason(const DecodedObject& object) {
                                     : "no one reject: " + Outcome(object);
 }
 
+// All its warnings, a line each.
+inline std::string Warnings(const DecodedObject& object) {
+  if (!object.counts.ok()) return object.counts.status().ToString();
+  std::string lines;
+  for (const std::string& warning : object.counts->warnings) lines += warning + "\n";
+  return lines;
+}
+
+// The columns of each row between '|', and the rows between spaces. Then any rejects' reasons.
+inline std::string Cells(const DecodedObject& object) {
+  if (!object.counts.ok()) return object.counts.status().ToString();
+  std::string text;
+  for (const auto& row : object.rows) {
+    for (const std::string& cell : row.columns) {
+      text.append(&cell != row.columns.data() ? "|" : (text.empty() ? "" : " ")).append(cell);
+    }
+  }
+  for (const auto& reject : object.rejects) text += " !" + reject.reason;
+  return text;
+}
+
 inline PipelineOptions WithId() { return {.records = {.id = {"id"}}}; }
 
 inline std::string Utf16(std::u16string_view text, bool little_endian) {

@@ -1,6 +1,7 @@
 #include "fuzz/targets.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -23,6 +24,13 @@
 #if __has_include("partingest/avro.h")
 #include "avro/fields_by_id.h"
 #include "partingest/avro.h"
+#endif
+#if __has_include("partingest/orc.h")
+#include "partingest/orc.h"
+#endif
+#if __has_include("partingest/xlsx.h")
+#include "partingest/xlsx.h"
+#include "support/packed.h"
 #endif
 #if __has_include("partingest/delta.h")
 #include "base/urls.h"
@@ -85,7 +93,10 @@ bool DecodeTwice(const PipelineOptions& options, std::span<const Format> formats
 bool Json(std::string_view input) {
   static const PipelineOptions plain = EveryType({.id = {"id"}});
   static const PipelineOptions under_a_path = EveryType({.format = "json", .path = "Records"});
+  static const PipelineOptions lenient =
+      EveryType({.id = {"a.0.b"}, .omit = {"a.c", "json.0", "json.a.b"}, .json = {true}});
   const bool taken = DecodeTwice(plain, {}, input);
+  DecodeTwice(lenient, {}, input);
   return DecodeTwice(under_a_path, {}, input) || taken;
 }
 
@@ -98,7 +109,18 @@ bool Csv(std::string_view input) {
                                                              .null = {"-"},
                                                              .encoding = "windows-1252",
                                                              .decimal_comma = true}});
+  static const auto dialects = std::to_array(
+      {EveryType({.csv = {.null = {"\\N"},
+                          .encoding = "shift_jis",
+                          .escape = '\\',
+                          .long_delimiter = "||",
+                          .skip_footer = 2,
+                          .thousands = ",",
+                          .short_rows = ShortRows::kNull},
+                  .members = {"*.csv", "*.zip/a"}}),
+       EveryType({.csv = {.delimiter = ' ', .names = {"string", "a", "int64"}}})});
   const bool taken = DecodeTwice(detected, {}, input);
+  for (const PipelineOptions& options : dialects) DecodeTwice(options, {}, input);
   return DecodeTwice(declared, {}, input) || taken;
 }
 
@@ -181,6 +203,28 @@ bool Avro(std::string_view input) {
 }
 #endif
 
+#if __has_include("partingest/xlsx.h")
+// A workbook; or else its styles, strings and sheet, a line each, as checksums would stop changes.
+bool Xlsx(std::string_view input) {
+  static const PipelineOptions options = EveryType({.format = "xlsx"});
+  static const Format format = XlsxFormat();
+  if (input.starts_with("PK")) return DecodeTwice(options, {&format, 1}, input);
+  testing::WorkbookParts parts;
+  parts.styles = TakeLine(input);
+  parts.strings = TakeLine(input);
+  parts.sheets = {{"S", std::string(input)}};
+  return DecodeTwice(options, {&format, 1}, testing::Workbook(parts));
+}
+#endif
+
+#if __has_include("partingest/orc.h")
+bool Orc(std::string_view input) {
+  static const PipelineOptions options = EveryType({.format = "orc"});
+  static const Format format = OrcFormat();
+  return DecodeTwice(options, {&format, 1}, input);
+}
+#endif
+
 #if __has_include("partingest/delta.h")
 // The input is a table's only commit. Its data files are missing.
 bool DeltaLog(std::string_view input) {
@@ -214,6 +258,12 @@ std::map<std::string, Target> Targets() {
 #endif
 #if __has_include("partingest/delta.h")
   targets["delta"] = DeltaLog;
+#endif
+#if __has_include("partingest/orc.h")
+  targets["orc"] = Orc;
+#endif
+#if __has_include("partingest/xlsx.h")
+  targets["xlsx"] = Xlsx;
 #endif
   return targets;
 }

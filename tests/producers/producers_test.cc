@@ -5,6 +5,7 @@
 #include "fmt/format.h"
 #include "gtest/gtest.h"
 #include "producers/producer_fixture.h"
+#include "support/packed.h"
 
 namespace partingest {
 namespace {
@@ -187,6 +188,79 @@ TEST_F(ProducerTest, KafkaConnect) {
   EXPECT_EQ(
       Rows({"_id", "_time", "status", "total"}),
       (Lines{"2026-08-03T09|8|03 07:01:00|placed|5.00", "2026-08-03T10|7|03 08:00:00|paid|19.90"}));
+}
+
+TEST_F(ProducerTest, AwsCostReport) {
+  const auto deliver = [&](std::string_view month, std::string_view version, int hours) {
+    std::string text =
+        "identity/LineItemId,lineItem/UsageAccountId,lineItem/UsageStartDate,lineItem/ProductCode,"
+        "lineItem/UnblendedCost\n";
+    for (int hour = 0; hour < hours; ++hour) {
+      text += fmt::format("{}-{},011122223333,2026-{}-01T0{}:00:00Z,AmazonS3,2.5E-9\n", version,
+                          hour, month.substr(4, 2), hour);
+    }
+    Put(fmt::format("{}/{}/my-report-00001.csv.gz", month, version), Gzipped(text));
+    Put(fmt::format("{}/my-report-Manifest.json", month), R"({"assemblyId":"a"})");
+    Put(fmt::format("{}/{}/my-report-RedshiftCommands.sql", month, version), "create table a;");
+  };
+  deliver("20260701-20260801", "20260802T030000Z", 1);
+  deliver("20260801-20260901", "20260802T030000Z", 1);
+  RunExample("aws-cost-report");
+  deliver("20260801-20260901", "20260803T030000Z", 2);
+  RunExample("aws-cost-report");
+  EXPECT_EQ(Rows({"account", "cost"}),
+            (Lines{"2026-07|011122223333|0.0000000025", "2026-08|011122223333|0.0000000025",
+                   "2026-08|011122223333|0.0000000025"}));
+  EXPECT_EQ(RunSuggestion(), "{YYYY}{MM}01-{*}/||lineItem/UsageStartDate");
+}
+
+TEST_F(ProducerTest, RedshiftUnload) {
+  Put("2026-08-03/manifest", R"({"entries":[]})");
+  Put("2026-08-03/0000_part_00.gz",
+      Gzipped("\"1\"|\"2026-08-03 10:00:00\"|\"t\"|\"9.50\"|\"a \\\"b\\\" \\| c\"\n"
+              "\"2\"|\"2026-08-03 11:00:00\"|\"f\"|\"\"|\"two\\\nlines\"\n"));
+  RunExample("redshift-unload");
+  EXPECT_EQ(Rows({"_id", "paid", "total", "note"}),
+            (Lines{"2026-08-03|1|true|9.50|a \"b\" | c", "2026-08-03|2|false|null|two\nlines"}));
+  EXPECT_EQ(RunSuggestion(), "{YYYY}-{MM}-{DD}/||2");
+}
+
+TEST_F(ProducerTest, SnowflakeUnload) {
+  Put("2026-08-03/data_0_0_0.csv.gz",
+      Gzipped("1,Doe\\, Jo,2026-08-03 10:00:00.000 -0700,{\"plan\":\"pro\"\\,\"seats\":2}\n"
+              "2,\\\\N,2026-08-03 11:00:00.000 Z,\\N\n"));
+  RunExample("snowflake-unload");
+  EXPECT_EQ(Rows({"_id", "_time", "name", "plan"}),
+            (Lines{"2026-08-03|1|03 17:00:00|Doe, Jo|pro", "2026-08-03|2|03 11:00:00|null|null"}));
+  EXPECT_EQ(RunSuggestion(), "{YYYY}-{MM}-{DD}/||3");
+}
+
+TEST_F(ProducerTest, CloudWatchLogsThroughFirehose) {
+  const auto batch = [](std::string_view type, std::string_view events) {
+    return Gzipped(fmt::format(
+        R"({{"messageType":"{}","logGroup":"/app","logStream":"s","logEvents":[{}]}})", type, events));
+  };
+  Put("2026/08/03/10/logs-1-2026-08-03-10-00-01-5b1c",
+      batch("CONTROL_MESSAGE", R"({"id":"","timestamp":1785751200000,"message":"CWL CONTROL"})") +
+          batch("DATA_MESSAGE",
+                R"({"id":"1","timestamp":1785751200000,"message":"{\"level\":\"warn\"}"},)"
+                R"({"id":"2","timestamp":1785751201500,"message":"[INFO] started"})"));
+  RunExample("cloudwatch-logs-firehose");
+  EXPECT_EQ(Rows({"_id", "_time", "log_group", "level"}),
+            (Lines{"2026-08-03T10|1|03 10:00:00|/app|warn", "2026-08-03T10|2|03 10:00:01.5|/app|null"}));
+}
+
+TEST_F(ProducerTest, MarketingCloudTracking) {
+  Put("tracking_20260803.zip",
+      testing::Packed({{"SendJobs.csv", "ClientID,SendID,Subject\r\n7,1,Hello\r\n"},
+                       {"Opens.csv",
+                        "ClientID,SendID,SubscriberKey,EventDate\r\n7,1,k1,8/3/2026 9:05:00 AM\r\n"
+                        "7,1,k2,8/3/2026 1:00:00 PM\r\n"}},
+                      "zip"));
+  RunExample("marketing-cloud-tracking");
+  EXPECT_EQ(Rows({"_time", "send_id", "subscriber_key"}),
+            (Lines{"2026-08-03|03 15:05:00|1|k1", "2026-08-03|03 19:00:00|1|k2"}));
+  EXPECT_EQ(RunSuggestion(), "tracking_{YYYY}{MM}{DD}.||");
 }
 
 #ifdef PARTINGEST_TEST_PARQUET

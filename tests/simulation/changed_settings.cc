@@ -47,8 +47,8 @@ std::vector<SettingChange> ChangesOf(Setup& setup) {
          marker, manifest, include, exclude, min_objects, sweep_every, layout_policy, latest] =
       source;
   auto& [format, path, csv, id, time, time_format, order_by, columns, max_rejected, keep_if,
-         drop_if, omit, rest, hash_key, on_mismatch, evolve, transform] = records;
-  auto& [delimiter, header, names, skip_lines, null, quoting, encoding, decimal_comma] = csv;
+         drop_if, omit, rest, hash_key, on_mismatch, evolve, transform, json, members] = records;
+  auto& [delimiter, header, names, skip_lines, null, quoting, encoding, decimal_comma, escape, long_delimiter, skip_footer, thousands, short_rows, long_rows] = csv;
   auto& [sink_url, table, mode, sink_options] = sink;
   const auto set = [](auto& member, const std::remove_reference_t<decltype(member)>& value) {
     return [&member, value] { member = value; };
@@ -131,6 +131,14 @@ std::vector<SettingChange> ChangesOf(Setup& setup) {
       {"quoting", set(quoting, false)},
       {"encoding", set(encoding, "latin-1")},
       {"decimal_comma", set(decimal_comma, true), true},
+      {"escape", set(escape, '-')},
+      {"long_delimiter", set(long_delimiter, ",,")},
+      {"skip_footer", set(skip_footer, 1)},
+      {"thousands", set(thousands, ","), true},
+      {"short_rows", set(short_rows, ShortRows::kNull), true},
+      {"long_rows", set(long_rows, LongRows::kReject), true},
+      {"json", set(json, {.lenient = true}), true},
+      {"members", set(members, {"*.csv"}), true},
       {"table", set(table, "another")},
       {"mode", set(mode, mode == Mode::kAppend ? Mode::kReplace : Mode::kAppend)},
       {"limits", set(limits, {.threads = 2, .requests = 2, .nesting = 1}), true},

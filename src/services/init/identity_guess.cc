@@ -82,7 +82,7 @@ std::optional<size_t> TimeRank(const SampledField& field, std::span<const Column
   if (HasWordIn("birth birthday birthdate dob expires expiry expiration due", field.path)) {
     return std::nullopt;
   }
-  const TypeGuess guess = GuessType(field, false);
+  const TypeGuess guess = GuessType(field, {});
   const bool is_date = guess.type.kind == ColumnType::kDate;
   if (!is_date && guess.type.kind != ColumnType::kTimestamp && !HoldsEpochs(field)) {
     return std::nullopt;
@@ -100,7 +100,7 @@ std::optional<size_t> TimeRank(const SampledField& field, std::span<const Column
 
 bool DependsOnZone(const SampledField& field) {
   const SampledValue& value = field.values.front();
-  const std::string format = GuessType(field, false).format;
+  const std::string format = GuessType(field, {}).format;
   const bool is_number = value.kind == Cell::kNumber;
   return TimeParser(absl::UTCTimeZone(), format).Timestamp(TrimSpace(value.text), is_number) !=
          TimeParser(absl::FixedTimeZone(3600), format).Timestamp(TrimSpace(value.text), is_number);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -12,7 +13,9 @@
 #include "gtest/gtest.h"
 #include "partingest/layout.h"
 #include "partingest/pipeline_file.h"
+#include "partingest/testing/fake_clock.h"
 #include "partingest/testing/memory_store.h"
+#include "support/packed.h"
 
 namespace partingest {
 namespace {
@@ -277,14 +280,85 @@ TEST(SuggestCsvTest, FindsTheSettingsThatARunDoesNotDetect) {
              .names = {"date", "sc-bytes"},
              .skip_lines = 2,
              .null = {"-"},
-             .quoting = false},
+             .quoting = false,
+             .long_rows = LongRows::kRest},
             "#Version: 1.0\n#Fields: date sc-bytes\n" + Lines("2026-08-03\t1")},
            {{.delimiter = ' ', .null = {"-"}}, "version bytes action\n" + Lines("2 # ACCEPT")},
-           {{.encoding = "windows-1252"}, "name,n\n" + Lines("caf\xE9,#")}}) {
+           {{.escape = '\\'}, "name,n\n" + Lines("Doe\\, Jo,#")},
+           {{}, "path,n\n" + Lines("C:\\,#")},
+           {{.long_delimiter = "|~|"}, "name|~|n\n" + Lines("a|b|~|#")},
+           {{.skip_footer = 1}, "name,n\n" + Lines("a,#") + "Total,5\n"},
+           {{}, "name,n\n" + Lines("a,#") + "cut"},
+           {{.thousands = ","}, "name,n,m\n" + Lines("a,\"#,000\",0.5")},
+           {{.short_rows = ShortRows::kNull}, "name,n,why\n" + Lines("a,#,x") + Lines("b,#") + "c,1,y"}}) {
     const Studied studied = StudyFiles({file});
     EXPECT_EQ(studied.options.records.csv, csv) << studied.suggestion.text;
     EXPECT_THAT(studied.suggestion.doubts, Not(HasDoubt("could not be read")));
   }
+}
+
+TEST(SuggestTest, AsksForALegacyEncoding) {
+  testing::MemoryStore store;
+  store.Put("a.csv", "name,n\n" + Lines("\x91\x97\x90\x4D,#"));
+  const Studied studied = Study(store);
+  EXPECT_EQ(studied.options.records.csv.encoding, "");
+  EXPECT_THAT(studied.suggestion.doubts, HasDoubt("--encoding"));
+  const Suggestion told =
+      *SuggestPipeline(store, {.url = "in", .name = "p", .sink_url = "s:", .encoding = "SJIS"});
+  EXPECT_THAT(told.text, HasSubstr(R"("encoding": "shift_jis")"));
+  EXPECT_THAT(told.doubts, Not(HasDoubt("encoding")));
+}
+
+TEST(SuggestTest, ProposesLenientJsonSerialDaysAndMembers) {
+  EXPECT_TRUE(StudyFiles({Lines(R"({"id": #, "score": NaN})")}).options.records.json.lenient);
+  const Studied serial = StudyFiles({"date,count\n" + Lines("462#.5,462#")});
+  EXPECT_THAT(serial.Columns(), ElementsAre("date timestamp spreadsheet", "count int64"));
+  EXPECT_EQ(serial.options.records.time, "date");
+  std::string opens = "id,at\n";
+  for (int n = 0; n < 3000; ++n) opens += std::to_string(n) + ",x\n";
+  const Studied zip =
+      StudyFiles({testing::Packed({{"Opens_0803.csv", opens}, {"Jobs.csv", "job,s\n1,a\n"}}, "zip")});
+  EXPECT_THAT(zip.options.records.members, ElementsAre("Opens_*.csv"));
+  EXPECT_THAT(zip.suggestion.doubts, HasDoubt("\"Jobs.csv\""));
+}
+
+TEST(SuggestTest, LeavesOutAndNamesFilesUnlikeTheRest) {
+  testing::MemoryStore store;
+  for (const std::string day : {"2026-08-03/", "2026-08-04/"}) {
+    store.Put(day + "part-1.csv", "id,n\n" + Lines("a#,#"));
+    store.Put(day + "export-summary.json", R"({"files": 1, "rows": 30})");
+  }
+  const Studied studied = Study(store);
+  EXPECT_THAT(studied.options.source.exclude, ElementsAre("export-summary.*"));
+  EXPECT_THAT(studied.suggestion.doubts, HasDoubt("2026-08-03/export-summary.json"));
+  EXPECT_THAT(studied.Columns(), ElementsAre("id string", "n int64"));
+}
+
+TEST(SuggestTest, KnowsBillingMonths) {
+  for (const auto& [key, layout, latest] : std::vector<std::tuple<std::string, std::string, Latest>>{
+           {"cur/20261201-20270101/cur-1.csv", "cur/{YYYY}{MM}01-{*}/", SourceOptions().latest},
+           {"20260801-20260831/a_0f8fad5b-d9cb-469f-a165-70867728950e.csv", "{YYYY}{MM}01-{*}/",
+            Latest::kFile},
+           {"BILLING_PERIOD=2026-08/2026-08-15T10:00:00Z-1/a.csv", "BILLING_PERIOD={YYYY}-{MM}/",
+            Latest::kFolder}}) {
+    const PipelineOptions options = StudyKeys({key}).options;
+    EXPECT_EQ(options.source.layout, layout);
+    EXPECT_EQ(options.source.latest, latest) << key;
+    EXPECT_EQ(options.sink.mode, Mode::kReplace);
+  }
+}
+
+TEST(SuggestTest, TellsTheDayFromTheMonthByTimesAndSpacing) {
+  EXPECT_EQ(StudyKeys({"08-01-2026/a", "08-02-2026/a"}).options.source.layout, "{MM}-{DD}-{YYYY}/");
+  EXPECT_EQ(StudyKeys({"01-08-2026/a", "02-08-2026/a"}).options.source.layout, "{DD}-{MM}-{YYYY}/");
+  const auto clock = std::make_shared<testing::FakeClock>(
+      absl::FromCivil(absl::CivilDay(2026, 6, 2), absl::UTCTimeZone()));
+  testing::MemoryStore store({.clock = clock});
+  for (const char* key : {"01-06-2026/a", "01-07-2026/a", "01-08-2026/a"}) {
+    store.Put(key, "{\"a\": 1}");
+    clock->Advance(absl::Hours(31 * 24));
+  }
+  EXPECT_EQ(Study(store).options.source.layout, "{DD}-{MM}-{YYYY}/");
 }
 
 TEST(SuggestTest, TurnsUnreadableFilesIntoDoubts) {

@@ -1,0 +1,3 @@
+if(TARGET partingest::xlsx)
+  partingest_test(xlsx partingest::xlsx)
+endif()
