@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "decode_support.h"
+#include "support/packed.h"
 
 // Inputs are easiest to read when they are joined in place.
 // NOLINTBEGIN(performance-inefficient-string-concatenation,bugprone-suspicious-missing-comma)
