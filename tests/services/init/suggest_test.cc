@@ -13,7 +13,6 @@
 #include "gtest/gtest.h"
 #include "partingest/layout.h"
 #include "partingest/pipeline_file.h"
-#include "partingest/testing/fake_clock.h"
 #include "partingest/testing/memory_store.h"
 #include "support/packed.h"
 
@@ -351,12 +350,10 @@ TEST(SuggestTest, KnowsBillingMonths) {
 TEST(SuggestTest, TellsTheDayFromTheMonthByTimesAndSpacing) {
   EXPECT_EQ(StudyKeys({"08-01-2026/a", "08-02-2026/a"}).options.source.layout, "{MM}-{DD}-{YYYY}/");
   EXPECT_EQ(StudyKeys({"01-08-2026/a", "02-08-2026/a"}).options.source.layout, "{DD}-{MM}-{YYYY}/");
-  const auto clock = std::make_shared<testing::FakeClock>(
-      absl::FromCivil(absl::CivilDay(2026, 6, 2), absl::UTCTimeZone()));
-  testing::MemoryStore store({.clock = clock});
-  for (const char* key : {"01-06-2026/a", "01-07-2026/a", "01-08-2026/a"}) {
-    store.Put(key, "{\"a\": 1}");
-    clock->Advance(absl::Hours(31 * 24));
+  testing::MemoryStore store;
+  for (const int month : {6, 7, 8}) {
+    store.Put(fmt::format("01-0{}-2026/a", month), "{\"a\": 1}",
+              absl::FromCivil(absl::CivilDay(2026, month, 2), absl::UTCTimeZone()));
   }
   EXPECT_EQ(Study(store).options.source.layout, "{DD}-{MM}-{YYYY}/");
 }
