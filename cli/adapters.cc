@@ -27,6 +27,9 @@
 #ifdef PARTINGEST_HAS_S3
 #include "partingest/s3.h"
 #endif
+#ifdef PARTINGEST_HAS_SFTP
+#include "partingest/sftp.h"
+#endif
 #ifdef PARTINGEST_HAS_SQLITE
 #include "partingest/sqlite.h"
 #endif
@@ -61,6 +64,9 @@ Registry BundledAdapters() {
 #endif
 #ifdef PARTINGEST_HAS_S3
   RegisterS3(registry);
+#endif
+#ifdef PARTINGEST_HAS_SFTP
+  RegisterSftp(registry);
 #endif
 #ifdef PARTINGEST_HAS_SQLITE
   RegisterSqlite(registry);

@@ -134,16 +134,6 @@ absl::Status FileError(int error, std::string_view operation, std::string_view p
           fmt::format("{} {}: {}", operation, path, std::generic_category().message(error))};
 }
 
-bool IsPlainPath(std::string_view path) {
-  if (path.find('\0') != path.npos) return false;
-  while (true) {
-    const std::string_view segment = path.substr(0, path.find('/'));
-    if (segment.empty() || segment == "." || segment == "..") return false;
-    if (segment.size() == path.size()) return true;
-    path.remove_prefix(segment.size() + 1);
-  }
-}
-
 absl::StatusOr<FileStatus> Examine(const std::string& path) {
   FileStatus status;
   if (stat(path.c_str(), &status) == 0) return status;

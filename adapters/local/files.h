@@ -25,9 +25,6 @@ inline constexpr std::string_view kUnfinishedPrefix = ".partingest-unfinished-";
 // "operation path: reason" for an errno value, with the code that errors.h gives it.
 absl::Status FileError(int error, std::string_view operation, std::string_view path);
 
-// Whether `path` names something below a root: it has no NUL and no empty, "." or ".." segment.
-bool IsPlainPath(std::string_view path);
-
 // Follows links. A link whose target may not be examined stands for itself, so that it is listed
 // and fails when read.
 absl::StatusOr<FileStatus> Examine(const std::string& path);

@@ -8,9 +8,10 @@
 #include <fstream>
 #include <vector>
 
+#include "common/folder_reader.h"
 #include "conformance/test_macros.h"
 #include "gmock/gmock.h"
-#include "local/folder_reader.h"
+#include "local/local_tree.h"
 #include "partingest/registry.h"
 #include "partingest/testing/store_conformance.h"
 #include "support/temp_folder.h"
@@ -142,11 +143,12 @@ TEST_F(LocalTest, AFolderLargerThanTheWindowIsReadInOrder) {
   for (int i = 0; i < 500; ++i) folder.Write(expected.emplace_back(std::to_string(i * 7919)), "");
   std::ranges::sort(expected);
   constexpr size_t kWindow = 256;
-  local::FolderReader reader(folder.path() + "/", "", "", kWindow);
+  local::LocalTree tree(folder.path() + "/");
+  internal::FolderReader reader(tree, "", "", "", kWindow);
   expected.emplace_back();
   for (const std::string& name : expected) {
-    ASSERT_OK_AND_ASSIGN(const std::string got, reader.Next());
-    ASSERT_EQ(got, name);
+    ASSERT_OK_AND_ASSIGN(const internal::FolderEntry got, reader.Next());
+    ASSERT_EQ(got.name, name);
     ASSERT_LT(reader.bytes(), 3 * kWindow);
   }
 }

@@ -10,8 +10,17 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "common/folder_tree.h"
 
-namespace partingest::local {
+namespace partingest::internal {
+
+struct FolderEntry {
+  std::string name;
+  std::string facts;
+
+  // As one string, which sorts as the name does.
+  std::string Packed() && { return facts.empty() ? std::move(name) : name + '\0' + facts; }
+};
 
 // The names in one folder, in bytewise order and bounded memory. A folder's name ends in '/', which
 // makes it sort where its keys do.
@@ -23,29 +32,31 @@ class FolderReader {
   // Holds some 200,000 names of an everyday length.
   static constexpr size_t kWindowBytes = size_t{8} << 20;
 
-  // The names in `path`, which ends in '/', that start with `prefix` and are at least `from`.
-  FolderReader(std::string path, std::string prefix, std::string from,
+  // The names in `folder` that start with `prefix` and are at least `from`. `tree` outlives it.
+  FolderReader(FolderTree& tree, std::string folder, std::string prefix, std::string from,
                size_t window_bytes = kWindowBytes)
-      : path_(std::move(path)),
+      : tree_(&tree), folder_(std::move(folder)),
         prefix_(std::move(prefix)),
         from_(std::move(from)),
         window_bytes_(window_bytes) {}
 
-  // Takes the names from `all`, which is the whole folder in order, and reads nothing.
+  // Takes the names from `all`, which is the whole folder, packed and in order, and reads nothing.
   void Use(std::shared_ptr<const std::vector<std::string>> all);
 
-  // The next name, or "" after the last. A folder that is gone is empty.
-  absl::StatusOr<std::string> Next();
+  // The next entry, or one with no name after the last.
+  absl::StatusOr<FolderEntry> Next();
 
   size_t bytes() const { return names_.capacity() + (starts_.capacity() * sizeof(uint32_t)); }
 
  private:
-  std::string_view NameAt(uint32_t start) const { return names_.c_str() + start; }
+  std::string_view NameAt(size_t start) const { return names_.c_str() + start; }
+  std::string_view FactsAt(uint32_t start) const { return NameAt(start + NameAt(start).size() + 1); }
   absl::Status Scan();
-  void Add(std::string_view name);
+  void Add(std::string_view name, std::string_view facts);
   void DropGreatest();
 
-  std::string path_;
+  FolderTree* tree_;
+  std::string folder_;
   std::string prefix_;
   std::string from_;
   size_t window_bytes_;
@@ -54,9 +65,9 @@ class FolderReader {
   bool scanned_ = false;
   // The least name that did not fit the window, if there is one.
   std::string beyond_;
-  // The window: names that each end in NUL, and where they start, the greatest first.
+  // The window: names and facts that each end in NUL, and where the names start, the greatest first.
   std::string names_;
   std::vector<uint32_t> starts_;
 };
 
-}  // namespace partingest::local
+}  // namespace partingest::internal

@@ -1,29 +1,26 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "files.h"
-#include "folder_names.h"
-#include "folder_reader.h"
+#include "common/folder_names.h"
+#include "common/folder_reader.h"
+#include "common/folder_tree.h"
 #include "partingest/object_store.h"
 
-namespace partingest::local {
+namespace partingest::internal {
 
 // One listing in progress: a depth-first walk in key order. It holds no descriptor between calls.
-class Walk {
+class FolderWalk {
  public:
-  // Starts `request` below `root`, which ends in '/'. `resume_after`, unless empty, is the last key
+  // Starts `request` in `tree`, which outlives the walk. `resume_after`, unless empty, is the last key
   // or prefix that an earlier walk of the same request returned.
-  static absl::StatusOr<Walk> Start(std::string root, const ListRequest& request,
+  static absl::StatusOr<FolderWalk> Start(FolderTree& tree, const ListRequest& request,
                                     std::string_view resume_after, FolderNames& folders);
 
   // The next entries, without a page token.
@@ -36,29 +33,30 @@ class Walk {
   size_t bytes() const;
 
  private:
-  using FolderId = std::pair<dev_t, ino_t>;
   struct Level {
     std::string key;
     FolderReader names;
   };
 
-  Walk() = default;
+  explicit FolderWalk(FolderTree& tree) : tree_(&tree) {}
 
   // Adds a folder to `ancestors_`, unless it is gone or is its own ancestor.
-  absl::StatusOr<bool> Enter(const std::string& key);
+  absl::StatusOr<bool> Enter(const std::string& key, std::string_view facts);
   void Descend(std::string key, std::string name_prefix);
   // Sets `ahead_`. A prefix is an entry whose key ends in '/'.
-  absl::Status Advance(FileSeries& files);
-  absl::Status Visit(std::string key, FileSeries& files);
+  absl::Status Advance(const FolderTree::DescribeFile& describe);
+  absl::Status Visit(std::string key, std::string_view facts, const FolderTree::DescribeFile& describe);
 
-  std::string root_;
+  FolderTree* tree_;
   bool delimited_ = false;
   std::string after_;
   // The folders from the root down; `levels_` has the last of them, from the request's prefix down.
-  std::vector<FolderId> ancestors_;
+  std::vector<std::string> ancestors_;
   std::vector<Level> levels_;
   std::optional<ObjectInfo> ahead_;
   std::string last_;
+  // Folders entered since the last page.
+  int scans_ = 0;
 };
 
-}  // namespace partingest::local
+}  // namespace partingest::internal
