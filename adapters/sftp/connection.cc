@@ -90,10 +90,10 @@ absl::StatusOr<Attributes> Connection::ReadFile(const std::string& path, uint64_
   const absl::Cleanup closer = [&] { Close(file); };
   libssh2_sftp_seek64(file, offset);
   while (done < out.size()) {
-    // So that nothing beyond `out` is fetched.
+    // So that next to nothing beyond `out` is fetched.
     const size_t wanted = std::min(out.size() - done, kMostBytesUnderWay);
     const ssize_t size =
-        libssh2_sftp_read(file, &out[done], std::max<size_t>(wanted / kReadAhead, 1));
+        libssh2_sftp_read(file, &out[done], (wanted + kReadAhead - 1) / kReadAhead);
     if (size < 0) return Failure(size);
     if (size == 0) break;
     done += size;

@@ -25,6 +25,7 @@ Command HistoryCommand();
 Command MetricsCommand();
 Command ReportCommand();
 Command CostCommand();
+Command LifecycleCommand();
 Command DriftCommand();
 Command MigrateCommand();
 Command RetractCommand();
@@ -53,6 +54,7 @@ inline std::vector<Command> AllCommands() {
       MetricsCommand(),    //
       ReportCommand(),     //
       CostCommand(),       //
+      LifecycleCommand(),  //
       DriftCommand(),      //
       MigrateCommand(),    //
       RetractCommand(),    //
