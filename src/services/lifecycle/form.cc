@@ -20,16 +20,18 @@ const Json* MemberOfType(const Json& object, const char* name, bool (Json::*has_
   return &*member;
 }
 
-// Azure's command line prints every member that is not set.
-void DropNulls(Json& value) {
-  if (!value.is_structured()) return;
+// Azure's command line prints every member that is not set. False if it is nested too deeply.
+bool DropNulls(Json& value, int levels = 32) {
+  if (!value.is_structured()) return true;
+  if (levels == 0) return false;
   for (auto member = value.begin(); member != value.end();) {
     if (value.is_object() && member->is_null()) {
       member = value.erase(member);
-    } else {
-      DropNulls(*member++);
+    } else if (!DropNulls(*member++, levels - 1)) {
+      return false;
     }
   }
+  return true;
 }
 
 }  // namespace
@@ -85,7 +87,7 @@ std::optional<absl::Time> DateIn(const Json& object, const char* name) {
 
 absl::StatusOr<Json> ParseRules(const Form& form, std::string_view text) {
   PARTINGEST_ASSIGN_OR_RETURN(Json document, ParseJsonDocument(text));
-  DropNulls(document);
+  if (!DropNulls(document)) return absl::InvalidArgumentError("they are nested too deeply");
   // What gcloud prints for a bucket with no rules.
   if (document.is_null()) return Json::array();
   const std::vector<std::string> path = form.Path();

@@ -14,6 +14,7 @@ class GcsRules final : public Form {
 
   void Read(const Json& rule, const Json& all, Action action, absl::Time now,
             std::vector<Action>& actions) const override {
+    const Json& condition = ObjectIn(rule, "condition");
     const std::string type = TextIn(ObjectIn(rule, "action"), "type");
     if (type == "AbortIncompleteMultipartUpload") return;
     if (type != "Delete" && type != "SetStorageClass") {
@@ -22,7 +23,6 @@ class GcsRules final : public Form {
     // Even the class ARCHIVE is read at once.
     action.effect = type == "Delete" ? Action::kDelete : Action::kCool;
 
-    const Json& condition = ObjectIn(rule, "condition");
     if (!FlagIn(condition, "isLive").value_or(true) || CountIn(condition, "numNewerVersions") > 0 ||
         condition.contains("daysSinceNoncurrentTime") ||
         condition.contains("noncurrentTimeBefore")) {

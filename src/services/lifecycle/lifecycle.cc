@@ -8,7 +8,6 @@
 #include "base/span_text.h"
 #include "base/status.h"
 #include "fmt/format.h"
-#include "model/pipeline_spec.h"
 #include "services/lifecycle/form.h"
 #include "services/lifecycle/needs.h"
 #include "services/lifecycle/places.h"
@@ -174,8 +173,10 @@ absl::StatusOr<LifecycleAdvice> Advise(const PipelineOptions& options, const Lay
 
 absl::StatusOr<LifecycleAdvice> AdviseOnLifecycle(const PipelineOptions& options,
                                                   const LifecycleRequest& request, absl::Time now) {
-  PARTINGEST_ASSIGN_OR_RETURN(const PipelineSpec spec, MakePipelineSpec(options));
-  return lifecycle::Advise(spec.options, spec.layout, request, now);
+  PARTINGEST_ASSIGN_OR_RETURN(const PipelineOptions resolved, ResolveOptions(options));
+  const SourceOptions& source = resolved.source;
+  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, LayoutOf(source));
+  return lifecycle::Advise(resolved, layout, request, now);
 }
 
 std::string ToJson(const LifecycleAdvice& advice) {
