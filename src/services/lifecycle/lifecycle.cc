@@ -8,6 +8,7 @@
 #include "base/span_text.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "model/layout/ranges.h"
 #include "services/lifecycle/form.h"
 #include "services/lifecycle/needs.h"
 #include "services/lifecycle/places.h"
@@ -174,8 +175,7 @@ absl::StatusOr<LifecycleAdvice> Advise(const PipelineOptions& options, const Lay
 absl::StatusOr<LifecycleAdvice> AdviseOnLifecycle(const PipelineOptions& options,
                                                   const LifecycleRequest& request, absl::Time now) {
   PARTINGEST_ASSIGN_OR_RETURN(const PipelineOptions resolved, ResolveOptions(options));
-  const SourceOptions& source = resolved.source;
-  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, LayoutOf(source));
+  PARTINGEST_ASSIGN_OR_RETURN(const Layout layout, LayoutOf(resolved.source));
   return lifecycle::Advise(resolved, layout, request, now);
 }
 

@@ -1,9 +1,11 @@
 #include "services/lifecycle/places.h"
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "base/urls.h"
 
 namespace partingest::lifecycle {
@@ -61,7 +63,11 @@ std::optional<Place> PlaceOfTable(const SinkOptions& sink) {
   const std::string location = OptionOrEmpty(sink.options, "location");
   if (!location.empty() || HasRemoteCatalog(sink)) return PlaceOfUrl(location, sink.options);
   std::optional<Place> place = PlaceOfUrl(OptionOrEmpty(sink.options, "warehouse"), sink.options);
-  if (place) place->root += "default/" + sink.table + '/';
+  // The catalog escapes other characters, so take all folders that start like such a name.
+  const auto odd = std::ranges::find_if(
+      sink.table, [](unsigned char c) { return !absl::ascii_isalnum(c) && c != '_'; });
+  const std::string folder(sink.table.begin(), odd);
+  if (place) place->root += "default/" + folder + (odd == sink.table.end() ? "/" : "");
   return place;
 }
 

@@ -12,7 +12,7 @@ namespace partingest::lifecycle {
 struct Place {
   // "s3", "gcs" or "azure".
   std::string provider;
-  // A bucket or container, and a folder in it that is empty or ends in '/'.
+  // A bucket or container, and what the names of the files in it start with.
   std::string bucket;
   std::string root;
   // On Azure, if it is known.
