@@ -15,7 +15,9 @@
 namespace partingest::internal {
 
 // Keeps the names in folders that are listed by the start of a name. A file system can only give
-// all of a folder, so each such listing would read it again. Names are kept while the folder's stamp stays the same. Without a stamp, listings that wait together still share one reading. Thread-safe.
+// all of a folder, so each such listing would read it again. Names are kept while the folder's
+// stamp stays the same. Without a stamp, listings that wait together still share one reading.
+// Thread-safe.
 class FolderNames {
  public:
   // Packed entries, in order.

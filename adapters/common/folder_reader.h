@@ -35,7 +35,8 @@ class FolderReader {
   // The names in `folder` that start with `prefix` and are at least `from`. `tree` outlives it.
   FolderReader(FolderTree& tree, std::string folder, std::string prefix, std::string from,
                size_t window_bytes = kWindowBytes)
-      : tree_(&tree), folder_(std::move(folder)),
+      : tree_(&tree),
+        folder_(std::move(folder)),
         prefix_(std::move(prefix)),
         from_(std::move(from)),
         window_bytes_(window_bytes) {}
@@ -50,7 +51,9 @@ class FolderReader {
 
  private:
   std::string_view NameAt(size_t start) const { return names_.c_str() + start; }
-  std::string_view FactsAt(uint32_t start) const { return NameAt(start + NameAt(start).size() + 1); }
+  std::string_view FactsAt(uint32_t start) const {
+    return NameAt(start + NameAt(start).size() + 1);
+  }
   absl::Status Scan();
   void Add(std::string_view name, std::string_view facts);
   void DropGreatest();
@@ -65,7 +68,8 @@ class FolderReader {
   bool scanned_ = false;
   // The least name that did not fit the window, if there is one.
   std::string beyond_;
-  // The window: names and facts that each end in NUL, and where the names start, the greatest first.
+  // The window: names and facts that each end in NUL, and where the names start, the greatest
+  // first.
   std::string names_;
   std::vector<uint32_t> starts_;
 };

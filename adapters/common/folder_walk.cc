@@ -8,7 +8,7 @@
 namespace partingest::internal {
 
 absl::StatusOr<FolderWalk> FolderWalk::Start(FolderTree& tree, const ListRequest& request,
-                                 std::string_view resume_after, FolderNames& folders) {
+                                             std::string_view resume_after, FolderNames& folders) {
   FolderWalk walk(tree);
   PARTINGEST_ASSIGN_OR_RETURN(walk.ancestors_.emplace_back(), tree.IdentifyRoot());
   walk.delimited_ = request.delimited;
@@ -26,8 +26,7 @@ absl::StatusOr<FolderWalk> FolderWalk::Start(FolderTree& tree, const ListRequest
   walk.Descend(prefix.substr(0, folder_size), prefix.substr(folder_size));
   if (folder_size < prefix.size() && !walk.levels_.empty()) {
     // Trouble with a name outside the prefix is not this listing's.
-    const FolderNames::Names names =
-        folders.Of(prefix.substr(0, folder_size)).value_or(nullptr);
+    const FolderNames::Names names = folders.Of(prefix.substr(0, folder_size)).value_or(nullptr);
     if (names != nullptr) walk.levels_.back().names.Use(names);
   }
   PARTINGEST_RETURN_IF_ERROR(walk.Advance(tree.Describer()));
@@ -94,7 +93,8 @@ absl::Status FolderWalk::Advance(const FolderTree::DescribeFile& describe) {
   return absl::OkStatus();
 }
 
-absl::Status FolderWalk::Visit(std::string key, std::string_view facts, const FolderTree::DescribeFile& describe) {
+absl::Status FolderWalk::Visit(std::string key, std::string_view facts,
+                               const FolderTree::DescribeFile& describe) {
   if (key == last_) return absl::OkStatus();
   if (!key.ends_with('/')) {
     if (key <= after_) return absl::OkStatus();

@@ -18,10 +18,10 @@ namespace partingest::internal {
 // One listing in progress: a depth-first walk in key order. It holds no descriptor between calls.
 class FolderWalk {
  public:
-  // Starts `request` in `tree`, which outlives the walk. `resume_after`, unless empty, is the last key
-  // or prefix that an earlier walk of the same request returned.
+  // Starts `request` in `tree`, which outlives the walk. `resume_after`, unless empty, is the last
+  // key or prefix that an earlier walk of the same request returned.
   static absl::StatusOr<FolderWalk> Start(FolderTree& tree, const ListRequest& request,
-                                    std::string_view resume_after, FolderNames& folders);
+                                          std::string_view resume_after, FolderNames& folders);
 
   // The next entries, without a page token.
   absl::StatusOr<ListPage> NextPage(int max_entries);
@@ -45,7 +45,8 @@ class FolderWalk {
   void Descend(std::string key, std::string name_prefix);
   // Sets `ahead_`. A prefix is an entry whose key ends in '/'.
   absl::Status Advance(const FolderTree::DescribeFile& describe);
-  absl::Status Visit(std::string key, std::string_view facts, const FolderTree::DescribeFile& describe);
+  absl::Status Visit(std::string key, std::string_view facts,
+                     const FolderTree::DescribeFile& describe);
 
   FolderTree* tree_;
   bool delimited_ = false;

@@ -52,7 +52,8 @@ Connection::~Connection() {
 
 absl::StatusOr<Attributes> Connection::Stat(const std::string& path) {
   LIBSSH2_SFTP_ATTRIBUTES given{};
-  const int error = libssh2_sftp_stat_ex(sftp_, path.data(), path.size(), LIBSSH2_SFTP_STAT, &given);
+  const int error =
+      libssh2_sftp_stat_ex(sftp_, path.data(), path.size(), LIBSSH2_SFTP_STAT, &given);
   if (error != 0) return Failure(error);
   const Attributes attributes = AttributesOf(given);
   if (attributes.type != Attributes::kUnsure) return attributes;

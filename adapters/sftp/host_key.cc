@@ -65,9 +65,9 @@ absl::StatusOr<Verdict> Judge(const Session& session, const Settings& settings) 
     if (line.starts_with('@')) continue;
     libssh2_knownhost_readline(hosts, line.c_str(), line.size(), LIBSSH2_KNOWNHOST_FILE_OPENSSH);
   }
-  const int found =
-      libssh2_knownhost_checkp(hosts, settings.host.c_str(), settings.port, key, size,
-                               LIBSSH2_KNOWNHOST_TYPE_PLAIN | LIBSSH2_KNOWNHOST_KEYENC_RAW, nullptr);
+  const int found = libssh2_knownhost_checkp(
+      hosts, settings.host.c_str(), settings.port, key, size,
+      LIBSSH2_KNOWNHOST_TYPE_PLAIN | LIBSSH2_KNOWNHOST_KEYENC_RAW, nullptr);
   if (found == LIBSSH2_KNOWNHOST_CHECK_MATCH) return Verdict::kTrusted;
   return found == LIBSSH2_KNOWNHOST_CHECK_MISMATCH ? Verdict::kDiffers : Verdict::kUnknown;
 }

@@ -36,7 +36,8 @@ absl::Status RemoteTree::Scan(const std::string& folder, std::string_view prefix
   const absl::Status status = pool_.With([&](Connection& connection) {
     const Settling::Time asked = Settling::Now();
     return connection.ReadFolder(PathOf(folder), [&](const std::string& name, Attributes entry) {
-      if (!name.starts_with(prefix) || !internal::IsPlainPath(name) || name.find('/') != name.npos) {
+      if (!name.starts_with(prefix) || !internal::IsPlainPath(name) ||
+          name.find('/') != name.npos) {
         return absl::OkStatus();
       }
       const bool unsure = entry.type == Attributes::kUnsure;

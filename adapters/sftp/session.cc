@@ -145,10 +145,10 @@ absl::Status Session::OfferKey(const Settings& settings) {
       error == LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED || IsBrokenLink(error)) {
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(fmt::format(
-      R"(SFTP option "{}": want a private key in OpenSSH's or PEM format, and its )"
-      "private_key_password if it has one ({})",
-      settings.private_key.empty() ? "private_key_file" : "private_key", LastError()));
+  return absl::InvalidArgumentError(
+      fmt::format(R"(SFTP option "{}": want a private key in OpenSSH's or PEM format, and its )"
+                  "private_key_password if it has one ({})",
+                  settings.private_key.empty() ? "private_key_file" : "private_key", LastError()));
 }
 
 // Only one way is tried, since servers lock an account after a few failures.

@@ -64,8 +64,8 @@ class AzureRules final : public Form {
   static std::string NameOf(const WantedRule& wanted) {
     std::string name = "partingest";
     for (const unsigned char c : wanted.pipeline) {
-      name += absl::ascii_isalnum(c) ? std::string(1, static_cast<char>(c))
-                                     : fmt::format("{:02X}", c);
+      name +=
+          absl::ascii_isalnum(c) ? std::string(1, static_cast<char>(c)) : fmt::format("{:02X}", c);
     }
     return name.substr(0, 256);
   }

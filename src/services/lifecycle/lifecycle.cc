@@ -99,8 +99,8 @@ absl::StatusOr<std::vector<Action>> AddWanted(const WantedRule& wanted, const Sc
     if (std::optional<Json> kept = form.Keep(rule, wanted)) rules.push_back(*std::move(kept));
   }
   if (rules.size() < present.size()) {
-    advice.notes.push_back(fmt::format("the new rules replace {} of the present ones",
-                                       present.size() - rules.size()));
+    advice.notes.push_back(
+        fmt::format("the new rules replace {} of the present ones", present.size() - rules.size()));
   }
   PARTINGEST_ASSIGN_OR_RETURN(const std::vector<Action> old, ActionsOf(form, rules, now));
   PARTINGEST_ASSIGN_OR_RETURN(const Json added, form.Write(wanted));

@@ -104,11 +104,12 @@ absl::Status JudgeSourceActions(const std::vector<Action>& actions, const Pipeli
                            : "Their files will fail when they are verified or read again"));
     }
     if (reach > absl::ZeroDuration() && reach > whole_for && (backfill || !action.is_new)) {
-      warn("backfill",
-           fmt::format("a backfill reaches back {}{}. {}", FormatSpan(absl::Ceil(reach, kOneDay)),
-                       backfill ? "" : " (source.start)",
-                       action.effect == Action::kDelete ? "It will not find the older files"
-                                                        : "The older files must be restored first"));
+      warn(
+          "backfill",
+          fmt::format("a backfill reaches back {}{}. {}", FormatSpan(absl::Ceil(reach, kOneDay)),
+                      backfill ? "" : " (source.start)",
+                      action.effect == Action::kDelete ? "It will not find the older files"
+                                                       : "The older files must be restored first"));
     }
   }
   if (shortest && !dated) {

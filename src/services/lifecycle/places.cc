@@ -63,11 +63,11 @@ std::optional<Place> PlaceOfTable(const SinkOptions& sink) {
   const std::string location = OptionOrEmpty(sink.options, "location");
   if (!location.empty() || HasRemoteCatalog(sink)) return PlaceOfUrl(location, sink.options);
   std::optional<Place> place = PlaceOfUrl(OptionOrEmpty(sink.options, "warehouse"), sink.options);
-  // The catalog escapes other characters, so take all folders that start like such a name.
+  // The catalog changes a long or odd name, so take all folders that start like it.
   const auto odd = std::ranges::find_if(
-      sink.table, [](unsigned char c) { return !absl::ascii_isalnum(c) && c != '_'; });
-  const std::string folder(sink.table.begin(), odd);
-  if (place) place->root += "default/" + folder + (odd == sink.table.end() ? "/" : "");
+      sink.table, [](unsigned char c) { return !absl::ascii_isalnum(c) && c != '_' && c != '-'; });
+  const std::string folder = std::string(sink.table.begin(), odd).substr(0, 100);
+  if (place) place->root += "default/" + folder + (folder == sink.table ? "/" : "");
   return place;
 }
 
