@@ -71,8 +71,13 @@ absl::StatusOr<std::string> Connection::RealPath(const std::string& path) {
 absl::Status Connection::ReadFolder(
     const std::string& path,
     absl::FunctionRef<absl::Status(const std::string& name, const Attributes&)> visit) {
-  PARTINGEST_ASSIGN_OR_RETURN(LIBSSH2_SFTP_HANDLE* const folder,
-                              OpenHandle(path, LIBSSH2_SFTP_OPENDIR));
+  const absl::StatusOr<LIBSSH2_SFTP_HANDLE*> opened = OpenHandle(path, LIBSSH2_SFTP_OPENDIR);
+  if (absl::IsUnavailable(opened.status()) && !broken_) {
+    // Some servers give no reason when the path is that of a file.
+    PARTINGEST_ASSIGN_OR_RETURN(const Attributes found, Stat(path));
+    if (found.type != Attributes::kFolder) return absl::NotFoundError("not a folder");
+  }
+  PARTINGEST_ASSIGN_OR_RETURN(LIBSSH2_SFTP_HANDLE* const folder, opened);
   const absl::Cleanup closer = [&] { Close(folder); };
   std::array<char, kLongestPath> name{};
   while (true) {

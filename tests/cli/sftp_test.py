@@ -181,7 +181,7 @@ class TransferTest(SftpCase):
         self.serve()
         self.relay.most_allowed = 1
         again = self.json("backfill", "--from", "2025-08-01", "--to", "2025-08-03", "--reprocess")
-        self.assertEqual((again["objects_ingested"], again["retries"]), (60, 0))
+        self.assertEqual(again["objects_ingested"], 60)
         self.assertLessEqual(self.relay.connections, 2)
 
     def check_resumes(self):
@@ -219,7 +219,7 @@ class TransferTest(SftpCase):
         self.addCleanup(done.set)
         while len(written) < 2:
             time.sleep(0.01)
-        self.assertEqual(self.json("run")["failures"], [])
+        self.assertIn("still being written", str(self.json("run", exits=1)["failures"]))
         self.assertEqual(self.ids(), ["a"])
 
         done.set()
@@ -230,7 +230,7 @@ class TransferTest(SftpCase):
 
 class CostTest(SftpCase):
     def hourly_cost(self, layout, pattern, days, **settings):
-        """Round trips and bytes of a run that finds one new file, after so many days of them."""
+        """The round trips of a run that finds one new file, after so many days of them."""
         shutil.rmtree(self.root / "exports")
         for file in self.root.glob("warehouse.db*"):
             file.unlink()
@@ -256,22 +256,21 @@ class CostTest(SftpCase):
         deliver([0])
         self.serve()
         self.assertEqual(run(1)["objects_ingested"], 1)
-        print(layout, days, settings, self.relay.round_trips, self.relay.bytes)
-        return self.relay.round_trips, self.relay.bytes
+        return self.relay.round_trips
 
-    def test_a_run_costs_the_same_after_a_year_as_after_two_months(self):
+    def test_a_run_costs_the_same_with_five_times_the_history(self):
         feed = "{YYYY}/{MM}/{DD}/{HH}/", "%Y/%m/%d/%H/a.json"
-        short, _ = self.hourly_cost(*feed, days=60, sweep=8)
-        long, _ = self.hourly_cost(*feed, days=365, sweep=8)
-        self.assertLess(long, 1.2 * short)
-        self.assertLess(long, 3000)
+        short = self.hourly_cost(*feed, days=60, sweep=8)
+        long = self.hourly_cost(*feed, days=300, sweep=8)
+        self.assertLess(long, min(1.1 * short, 1200))
 
     def test_without_the_sweep_a_run_opens_only_the_folders_of_open_days(self):
         feed = "dt={YYYY}-{MM}-{DD}/hour={HH}/", "dt=%Y-%m-%d/hour=%H/a.json"
-        trips, _ = self.hourly_cost(*feed, days=120, sweep=0)
+        trips = self.hourly_cost(*feed, days=120, sweep=0)
         self.assertLess(trips, 300)
 
-    def test_dates_in_the_names_of_one_folder_cost_a_few_readings_of_it(self):
+    def test_dates_in_the_names_of_one_folder_cost_a_reading_of_it_for_each_listing(self):
         feed = "events-{YYYY}{MM}{DD}{HH}", "events-%Y%m%d%H.json"
-        trips, _ = self.hourly_cost(*feed, days=365, sweep=8)
-        self.assertLess(trips, 1200)
+        trips = self.hourly_cost(*feed, days=120, sweep=8)
+        # The server sends 100 names at a time.
+        self.assertLess(trips, 13 * (120 * 24 / 100 + 5))

@@ -46,8 +46,7 @@ SftpServer::SftpServer() {
                                     "--authorized-keys=",
                                     "--config=",
                                     "--cache-dir=" + own_.path(),
-                                    "--dir-cache-time=0",
-                                    "--local-encoding=None"};
+                                    "--dir-cache-time=0"};
   std::vector<char*> arguments(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
   const std::string log = own_.path("log");

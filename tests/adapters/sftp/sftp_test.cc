@@ -2,6 +2,7 @@
 
 #include "partingest/sftp.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <thread>
@@ -38,6 +39,10 @@ class SftpHarness final : public StoreHarness {
   }
   absl::Status Remove(const std::string& key) override {
     return fs::remove(path(key)) ? absl::OkStatus() : absl::NotFoundError(key);
+  }
+  // rclone shows control characters as their symbols.
+  bool CanHold(const std::string& key) const override {
+    return std::ranges::none_of(key, [](unsigned char c) { return c < ' '; });
   }
   bool IsReadOnly() const override { return true; }
 
