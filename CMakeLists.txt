@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(
   partingest
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Loads exported files from an object store into a table, exactly once"
   LANGUAGES CXX)
 

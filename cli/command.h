@@ -49,6 +49,8 @@ struct Command {
   std::vector<std::string_view> examples;
   // Prints its result: under --json, one document. An error is printed for it.
   absl::StatusOr<ExitCode> (*run)(Context& context) = nullptr;
+  // Its heading in the list of commands.
+  std::string_view task;
 };
 
 }  // namespace partingest::cli

@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/str_split.h"
 #include "base/status.h"
@@ -58,8 +59,10 @@ std::string ProgramHelp(std::span<const Command> commands) {
       "       partingest COMMAND --help\n"
       "       partingest --version\n\n"
       "Commands:\n";
+  std::string_view task;
   for (const Command& command : commands) {
-    text += fmt::format("  {:11}{}", command.name, Wrap(command.summary, 13));
+    if (std::exchange(task, command.task) != command.task) text += fmt::format(" {}\n", task);
+    text += fmt::format("  {:12}{}", command.name, Wrap(command.summary, 14));
   }
   return text + "\nOptions of every command:\n" + DescribeOptions(kCommonOptions) +
          "\nExit status:\n"

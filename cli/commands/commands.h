@@ -2,6 +2,8 @@
 
 // Each command is one file of this folder, and is listed here in the order that help shows.
 
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cli/command.h"
@@ -34,36 +36,22 @@ Command CompactCommand();
 Command VacuumCommand();
 Command ResetCommand();
 Command DemoCommand();
+Command CompletionCommand();
 
 inline std::vector<Command> AllCommands() {
-  return {
-      InitCommand(),       //
-      RunCommand(),        //
-      WatchCommand(),      //
-      BackfillCommand(),   //
-      ReconcileCommand(),  //
-      PlanCommand(),       //
-      StatusCommand(),     //
-      WaitCommand(),       //
-      RejectsCommand(),    //
-      VerifyCommand(),     //
-      TraceCommand(),      //
-      CutoverCommand(),    //
-      LatenessCommand(),   //
-      HistoryCommand(),    //
-      MetricsCommand(),    //
-      ReportCommand(),     //
-      CostCommand(),       //
-      LifecycleCommand(),  //
-      DriftCommand(),      //
-      MigrateCommand(),    //
-      RetractCommand(),    //
-      EraseCommand(),      //
-      CompactCommand(),    //
-      VacuumCommand(),     //
-      ResetCommand(),      //
-      DemoCommand(),       //
+  std::vector<Command> all;
+  const auto add = [&](std::string_view task, std::vector<Command> commands) {
+    for (Command& command : commands) all.emplace_back(std::move(command)).task = task;
   };
+  add("Get started", {DemoCommand(), InitCommand(), CompletionCommand()});
+  add("Load", {RunCommand(), WatchCommand(), BackfillCommand(), ReconcileCommand(), PlanCommand()});
+  add("See what has loaded", {StatusCommand(), WaitCommand(), RejectsCommand(), HistoryCommand(),
+                              LatenessCommand(), MetricsCommand(), ReportCommand()});
+  add("Check it against the files", {VerifyCommand(), TraceCommand(), CutoverCommand()});
+  add("Change the table",
+      {DriftCommand(), MigrateCommand(), EraseCommand(), RetractCommand(), ResetCommand()});
+  add("Keep costs down", {CostCommand(), LifecycleCommand(), CompactCommand(), VacuumCommand()});
+  return all;
 }
 
 }  // namespace partingest::cli

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import subprocess
 
 from harness import CommandTest, events, key
 
@@ -23,6 +24,19 @@ class UsageTest(CommandTest):
                 self.assertIn("--json", text)
                 self.assertIn("--now TIME", text)
                 self.assertEqual(self.call("help", command)[0], text)
+
+    def test_bash_completes_commands_options_and_choices(self):
+        script, _ = self.call("completion", "bash")
+        for line, offered in {
+            "partingest rec": "reconcile",
+            "partingest backfill p.json --repr": "--reprocess",
+            "partingest run --log j": "json",
+            "partingest run pipe": "",
+        }.items():
+            words = f"COMP_WORDS=({line}) COMP_CWORD={line.count(' ')}"
+            ask = f'{script}\n{words}; _partingest; echo "${{COMPREPLY[@]}}"'
+            answer = subprocess.check_output(["bash", "-c", ask], text=True)
+            self.assertEqual(answer.strip(), offered)
 
     def test_version(self):
         version = json.loads(self.call("--version", "--json")[0])
