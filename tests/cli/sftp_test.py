@@ -104,6 +104,11 @@ class LoginTest(SftpCase):
         self.assertIn("refused the login", self.refusal())
         self.assertEqual(self.relay.connections, 1)
 
+    def test_a_folder_below_the_home(self):
+        self.serve()
+        self.configure(source={"url": f"sftp://feed@127.0.0.1:{self.relay.port}/~/exports"})
+        self.assert_lists()
+
     def test_keys_of_each_kind_and_format(self):
         pairs = {kind: new_key(kind) for kind in ("ed25519", "ecdsa", "rsa")}
         (self.root / "allowed").write_text("".join(public_line(p) + "\n" for p in pairs.values()))
