@@ -22,8 +22,8 @@ std::string VersionOf(const Attributes& file) {
 
 ObjectInfo ObjectOfVersion(std::string key, std::string_view version) {
   ObjectInfo object{.key = std::move(key), .version = std::string(version)};
-  const char* const end = version.data() + version.size();
-  const char* const dash = std::from_chars(version.data(), end, object.size).ptr;
+  const char* const end = object.version.data() + object.version.size();
+  const char* const dash = std::from_chars(object.version.data(), end, object.size).ptr;
   int64_t modified = 0;
   std::from_chars(dash + 1, end, modified);
   object.modified = absl::FromUnixSeconds(modified);

@@ -29,7 +29,7 @@ absl::StatusOr<absl::Duration> ParseAge(const std::string& text) {
       years >= 0) {
     return absl::Hours(24) * std::ceil(years * 365.25);
   }
-  const absl::StatusOr<absl::Duration> age = ParseDuration(text);
+  absl::StatusOr<absl::Duration> age = ParseDuration(text);
   if (age.ok()) return age;
   return absl::InvalidArgumentError(fmt::format(R"("{}" is not an age such as 30d or 7y)", text));
 }

@@ -82,5 +82,8 @@ class Relay:
                 carried += len(data) if speaker is server else 0
                 (client if speaker is server else server).sendall(data)
                 last = speaker
+            else:
+                # libssh2 drops what arrives together with the break, which would blur the counts.
+                time.sleep(0.3)
         with self.lock:
             self.open -= 1

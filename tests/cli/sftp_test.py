@@ -109,6 +109,15 @@ class LoginTest(SftpCase):
         self.configure(source={"url": f"sftp://feed@127.0.0.1:{self.relay.port}/~/exports"})
         self.assert_lists()
 
+    def test_init_studies_a_server(self):
+        self.put(key(2), events("b"))
+        self.serve()
+        source = self.settings["source"]
+        options = ",".join(f"{name}={value}" for name, value in source["options"].items())
+        guess = json.loads(self.call("init", source["url"], "--options", options, "--json")[0])
+        self.assertEqual(guess["source"]["url"], source["url"])
+        self.assertEqual(guess["source"]["layout"], source["layout"])
+
     def test_keys_of_each_kind_and_format(self):
         pairs = {kind: new_key(kind) for kind in ("ed25519", "ecdsa", "rsa")}
         (self.root / "allowed").write_text("".join(public_line(p) + "\n" for p in pairs.values()))

@@ -1,6 +1,7 @@
 #include "partingest/lifecycle.h"
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 #include <utility>
 
