@@ -128,7 +128,8 @@ class OrcDecoder final : public Decoder {
                              RecordWriter& out) const {
     constexpr uint64_t kBatchRows = 1024;
     // One thread's share of the memory for stored bytes.
-    const uint64_t budget = std::clamp(limits_.memory / std::max(1, limits_.threads) / 8, kMiB, 32 * kMiB);
+    const uint64_t budget =
+        std::clamp(limits_.memory / std::max(1, limits_.threads) / 8, kMiB, 32 * kMiB);
     CappedPool pool(limits_, size, fault);
     auto owned = std::make_unique<RangedStream>(input, size, fault);
     RangedStream& stream = *owned;

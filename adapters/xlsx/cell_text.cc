@@ -52,8 +52,9 @@ NumberStyle StyleOfCode(std::string_view code) {
     if (c == '"' || c == '[') {
       const size_t end = std::min(code.find(c == '"' ? '"' : ']', at + 1), code.size());
       const std::string_view inside = code.substr(at + 1, end - at - 1);
-      style.elapsed = style.elapsed || (c == '[' && !inside.empty() &&
-                                        inside.find_first_not_of("hmsHMS") == std::string_view::npos);
+      style.elapsed =
+          style.elapsed || (c == '[' && !inside.empty() &&
+                            inside.find_first_not_of("hmsHMS") == std::string_view::npos);
       at = end;
     }
     if (c == '\\' || c == '_' || c == '*') ++at;

@@ -73,7 +73,8 @@ absl::Status Package::Open(const std::string& part) {
   }
   directory_bytes_ = -1;
   const std::string_view method = archive_format_name(zip);
-  if (method.ends_with("(deflation)") || method.ends_with("(uncompressed)")) return absl::OkStatus();
+  if (method.ends_with("(deflation)") || method.ends_with("(uncompressed)"))
+    return absl::OkStatus();
   return Unreadable("a part is compressed by another method than deflate");
 }
 

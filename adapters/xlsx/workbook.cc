@@ -63,7 +63,8 @@ absl::StatusOr<Links> ReadLinks(Package& package, const std::filesystem::path& p
     const std::string_view id = attributes.Text("Id");
     const std::string_view type = attributes.Text("Type");
     const auto target = (part.parent_path() / attributes.Text("Target")).lexically_normal();
-    links[std::string(id)] = {std::string(type.substr(type.rfind('/') + 1)), target.relative_path()};
+    links[std::string(id)] = {std::string(type.substr(type.rfind('/') + 1)),
+                              target.relative_path()};
     return sizeof(Link) + id.size() + type.size() + target.native().size();
   };
   const std::string list = part.parent_path() / "_rels" / (part.filename().string() + ".rels");
@@ -153,13 +154,15 @@ absl::Status ReadWorkbook(Package& package, Workbook& workbook) {
     linked = linked && link != links.end();
     if (!linked || link->second.type != "worksheet") return 0;
     const std::string_view state = attributes.Text("state");
-    const auto& sheet = workbook.sheets.emplace_back(Workbook::SheetPart{
-        std::string(attributes.Text("name")), !state.empty() && state != "visible", link->second.part});
+    const auto& sheet = workbook.sheets.emplace_back(
+        Workbook::SheetPart{std::string(attributes.Text("name")),
+                            !state.empty() && state != "visible", link->second.part});
     return sizeof sheet + sheet.name.size() + sheet.part.size();
   };
   PARTINGEST_RETURN_IF_ERROR(AttributeReader(package, main, visit).ReadAll());
   if (!linked) return Unreadable("a sheet is missing");
-  if (workbook.sheets.empty()) return Unreadable("it has no sheet, so it is another kind of document");
+  if (workbook.sheets.empty())
+    return Unreadable("it has no sheet, so it is another kind of document");
   if (const std::string part = PartOfType(links, "styles"); !part.empty()) {
     PARTINGEST_RETURN_IF_ERROR(ReadStyles(package, part, workbook));
   }

@@ -34,7 +34,9 @@ int64_t Attributes::Number(std::string_view name) const {
 }
 
 XmlReader::XmlReader(Package& package, std::string part)
-    : package_(package), part_(std::move(part)), parser_(XML_ParserCreate(nullptr), XML_ParserFree) {
+    : package_(package),
+      part_(std::move(part)),
+      parser_(XML_ParserCreate(nullptr), XML_ParserFree) {
   XML_SetUserData(parser_.get(), this);
   XML_SetElementHandler(
       parser_.get(),

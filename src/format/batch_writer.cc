@@ -254,8 +254,9 @@ void BatchWriter::WarnOfOtherNames(std::span<const std::string> names) {
   if (first_names_.empty()) {
     first_names_ = std::move(folded);
   } else if (!folded.empty() && folded != first_names_) {
-    Warn("its files or sheets have different headers, and all load into one table: set "
-         "records.members to those that are wanted");
+    Warn(
+        "its files or sheets have different headers, and all load into one table: set "
+        "records.members to those that are wanted");
   }
 }
 

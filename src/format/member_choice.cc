@@ -27,8 +27,8 @@ bool MemberChoice::Enter(std::string_view kind, std::string_view name, bool hidd
   const bool wanted = (inherited && !hidden) || MatchesAnyGlob(*globs_, path);
   matched_ = matched_ || wanted;
   if (!wanted && passed_over_.size() < kMostNamed) passed_over_.push_back(QuoteExcerpt(path));
-  if (!wanted &&
-      std::ranges::none_of(*globs_, [&](const std::string& glob) { return GoesInto(glob, path); })) {
+  if (!wanted && std::ranges::none_of(
+                     *globs_, [&](const std::string& glob) { return GoesInto(glob, path); })) {
     return false;
   }
   ++entered_;

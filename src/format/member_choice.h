@@ -24,7 +24,9 @@ class MemberChoice {
   // Names the current member. Empty outside any.
   std::string label() const;
   // What a glob is matched against.
-  std::string_view path() const { return levels_.empty() ? std::string_view() : levels_.back().path; }
+  std::string_view path() const {
+    return levels_.empty() ? std::string_view() : levels_.back().path;
+  }
   size_t entered() const { return entered_; }
   // kDataLoss if there were members, and no glob matched.
   absl::Status Finish() const;

@@ -76,9 +76,8 @@ absl::Status RecordReader::Read(StoredBytes& bytes, RecordWriter& out) {
   if (status.ok()) return members_.Finish();
   if (members_.label().empty() || !IsContentFault(status) || stream.failed()) return status;
   const bool among_others = members_.entered() > 1 && options_.records.members.empty();
-  return {status.code(),
-          fmt::format("{}: {}{}", members_.label(), internal::Message(status),
-                      among_others ? "; records.members can leave it out" : "")};
+  return {status.code(), fmt::format("{}: {}{}", members_.label(), internal::Message(status),
+                                     among_others ? "; records.members can leave it out" : "")};
 }
 
 absl::Status RecordReader::ReadLayer(ByteStream& stream, StoredBytes* stored, int depth,

@@ -60,10 +60,12 @@ absl::Status ResolveDelimiter(CsvOptions& csv) {
            (csv.delimiter && !absl::ascii_isascii(c));
   };
   if (std::ranges::any_of(delimiter, forbidden) || delimiter.size() > 32) {
-    return BadSetting(kSetting, "must be 1 to 32 bytes of UTF-8 without a quote, a line end or NUL");
+    return BadSetting(kSetting,
+                      "must be 1 to 32 bytes of UTF-8 without a quote, a line end or NUL");
   }
   const char escape = csv.escape.value_or('"');
-  if (escape == '"' || (absl::ascii_ispunct(escape) && delimiter.find(escape) == std::string::npos)) {
+  if (escape == '"' ||
+      (absl::ascii_ispunct(escape) && delimiter.find(escape) == std::string::npos)) {
     return absl::OkStatus();
   }
   return BadSetting("records.csv.escape", "must be ASCII punctuation that is not in the delimiter");
@@ -74,7 +76,8 @@ absl::Status CheckThousands(const CsvOptions& csv) {
   constexpr auto kMarks =
       std::to_array<std::string_view>({"", ",", ".", " ", "'", "_", "\u00A0", "\u202F", "\u2019"});
   if (std::ranges::count(kMarks, csv.thousands) == 0) {
-    return BadSetting(kSetting, "must be a comma, a point, a space, an apostrophe or an underscore");
+    return BadSetting(kSetting,
+                      "must be a comma, a point, a space, an apostrophe or an underscore");
   }
   if (csv.thousands == "," && csv.decimal_comma) {
     return BadSetting(kSetting, "cannot be a comma, which records.csv.decimal_comma takes");

@@ -14,7 +14,8 @@ namespace {
 class TestDecoder {
  public:
   TestDecoder(const FormatUnderTest& subject, RecordOptions records, bool by_name = true) {
-    if (subject.format.new_decoder || subject.format.read_sheets) formats_.push_back(subject.format);
+    if (subject.format.new_decoder || subject.format.read_sheets)
+      formats_.push_back(subject.format);
     options_.records = std::move(records);
     options_.records.format = by_name ? subject.format.name : "auto";
     options_.limits.temp_dir = ::testing::TempDir();
@@ -121,7 +122,8 @@ TEST_P(DecoderConformance, ReadsALargeFileInOrder) {
 
 TEST_P(DecoderConformance, IsKnownByItsContentInPiecesOfAnySize) {
   const Format& format = GetParam().format;
-  TestDecoder decoder(GetParam(), {.id = {"id"}}, format.magic.empty() && (format.new_decoder || format.read_sheets));
+  TestDecoder decoder(GetParam(), {.id = {"id"}},
+                      format.magic.empty() && (format.new_decoder || format.read_sheets));
   const std::string file = GetParam().encode(NumberedRecords(3));
   const DecodedObject whole = decoder.Decode(MemoryBytes(file));
   ASSERT_EQ(whole.rows.size(), 3) << whole.counts.status();

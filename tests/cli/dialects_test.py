@@ -41,12 +41,18 @@ class DialectsTest(CommandTest):
             "at": (pa.timestamp("us", "UTC"), end, "9999-12-31T01:02:03.000000Z"),
             "small": (pa.decimal128(9, 2), decimal.Decimal("-0.05"), -0.05),
             "large": (pa.decimal128(30, 0), decimal.Decimal(-(10**25)), -(10**25)),
-            "list": (pa.list_(pa.struct({"a": pa.string()})), [{"a": "é"}, None], [{"a": "é"}, None]),
+            "list": (
+                pa.list_(pa.struct({"a": pa.string()})),
+                [{"a": "é"}, None],
+                [{"a": "é"}, None],
+            ),
             "names": (pa.map_(pa.string(), pa.int8()), [('"', 1)], {'"': 1}),
             "numbers": (pa.map_(pa.int32(), pa.int8()), [(5, None)], {"5": None}),
             "pairs": (pa.map_(pa.float64(), pa.int8()), [(0.5, 1)], [{"key": 0.5, "value": 1}]),
         }
-        table = pa.table({name: pa.array([value], type) for name, (type, value, _) in values.items()})
+        table = pa.table(
+            {name: pa.array([value], type) for name, (type, value, _) in values.items()}
+        )
         for codec in ("uncompressed", "zlib", "snappy", "lz4", "zstd"):
             file = io.BytesIO()
             pyarrow.orc.write_table(table, file, compression=codec)

@@ -135,15 +135,16 @@ TEST(CompressionTest, ReadsEveryKindInPiecesOfAnySize) {
         FramedSnappy(kOne) + "\xFE\x01\0\0x"s + FramedSnappy(kTwo),
         HadoopSnappy(kOne) + HadoopSnappy(kTwo), Zip(files, true, true), Zip(files, true, false),
         Zip(files, false, true), Zip(files, false, false), Raw(kOne, "bzip2") + Raw(kTwo, "bzip2"),
-        Raw(kOne, "xz", "compression-level=0") + Raw(kTwo, "xz", "compression-level=0"), Raw(kOne, "lz4") + Raw(kTwo, "lz4"),
-        Packed(files, "ustar", "gzip"), Gzip(Packed({{"./a", kOne}}, "pax") + Packed({{"b", kTwo}}, "gnutar"))}) {
+        Raw(kOne, "xz", "compression-level=0") + Raw(kTwo, "xz", "compression-level=0"),
+        Raw(kOne, "lz4") + Raw(kTwo, "lz4"), Packed(files, "ustar", "gzip"),
+        Gzip(Packed({{"./a", kOne}}, "pax") + Packed({{"b", kTwo}}, "gnutar"))}) {
     for (size_t size = 1; size <= bytes.size(); ++size) {
       ASSERT_EQ(Outcome(Decode(bytes, WithId(), size)), "1 2")
           << ::testing::PrintToString(bytes) << size;
     }
   }
-  for (const std::string& bytes :
-       {Gzip(""), Zstd(""), FramedSnappy(""), Big32(0), Zip({}, true, true), Raw("", "bzip2"), Raw("", "xz")}) {
+  for (const std::string& bytes : {Gzip(""), Zstd(""), FramedSnappy(""), Big32(0),
+                                   Zip({}, true, true), Raw("", "bzip2"), Raw("", "xz")}) {
     EXPECT_EQ(Outcome(Decode(bytes, WithId())), "");
   }
 }
@@ -153,7 +154,8 @@ TEST(CompressionTest, ReadsContentLargerThanItsBuffers) {
   for (int n = 0; n < 50'000; ++n) text += "{\"id\":" + std::to_string(n) + "}\n";
   for (const std::string& bytes :
        {Gzip(text), Zstd(text), HadoopSnappy(text), Zip({{"a", text}}, true, true),
-        Zip({{"a", text}}, false, true), Raw(text, "bzip2"), Raw(text, "xz"), Raw(text, "lz4"), Packed({{"a", text}}, "ustar")}) {
+        Zip({{"a", text}}, false, true), Raw(text, "bzip2"), Raw(text, "xz"), Raw(text, "lz4"),
+        Packed({{"a", text}}, "ustar")}) {
     const DecodedObject object = Decode(bytes + bytes, WithId(), 10'007);
     ASSERT_EQ(object.rows.size(), 100'000) << object.counts.status();
     EXPECT_EQ(object.rows.back().id, "49999");
@@ -161,9 +163,9 @@ TEST(CompressionTest, ReadsContentLargerThanItsBuffers) {
 }
 
 TEST(CompressionTest, TruncationAndTrailingGarbageAreDataLoss) {
-  for (const std::string& bytes :
-       {Gzip(kOne), Zstd(kOne), FramedSnappy(kOne), HadoopSnappy(kOne),
-        Zip({{"a", kOne}}, true, true), Zip({{"a", kOne}}, false, true), Raw(kOne, "bzip2"), Raw(kOne, "xz"), Raw(kOne, "lz4")}) {
+  for (const std::string& bytes : {Gzip(kOne), Zstd(kOne), FramedSnappy(kOne), HadoopSnappy(kOne),
+                                   Zip({{"a", kOne}}, true, true), Zip({{"a", kOne}}, false, true),
+                                   Raw(kOne, "bzip2"), Raw(kOne, "xz"), Raw(kOne, "lz4")}) {
     for (size_t size = 11; size < bytes.size(); ++size) {
       EXPECT_ERROR(Decode(bytes.substr(0, size), WithId()).counts, kDataLoss, "truncated") << size;
     }
@@ -207,7 +209,8 @@ TEST(CompressionTest, MembersAreChosenByGlobs) {
   EXPECT_EQ(Outcome(with({"Opens.csv"})), "1");
   EXPECT_EQ(Outcome(with({"*.tar"})), "2");
   EXPECT_EQ(Outcome(with({"d/*", "more.tar/Opens.*"})), "1 2");
-  EXPECT_ERROR(with({"opens.csv"}).counts, kDataLoss, "none of its members, such as \"d/Opens.csv\"");
+  EXPECT_ERROR(with({"opens.csv"}).counts, kDataLoss,
+               "none of its members, such as \"d/Opens.csv\"");
   EXPECT_ERROR(with({}).counts, kDataLoss, "records.members");
   EXPECT_EQ(Outcome(Decode(kOne, {.records = {.id = {"id"}, .members = {"a"}}})), "1");
   EXPECT_THAT(Warnings(Decode(Zip({{"a", "x,y\n1,2\n"}, {"b", "x,z\n1,2\n"}}, true, true))),
@@ -223,7 +226,8 @@ TEST(CompressionTest, ANameInUtf8CanBeChosen) {
 
 TEST(CompressionTest, EveryKindKeepsToLimitsExpansion) {
   const std::string blanks(size_t{80} << 20, '\n');
-  for (const std::string& bytes : {Raw(blanks, "xz", "compression-level=0"), Packed({{".hidden", blanks}}, "zip")}) {
+  for (const std::string& bytes :
+       {Raw(blanks, "xz", "compression-level=0"), Packed({{".hidden", blanks}}, "zip")}) {
     EXPECT_ERROR(Decode(bytes).counts, kDataLoss, "limits.expansion");
   }
 }

@@ -13,10 +13,11 @@ using ::testing::Not;
 
 // Read into the string columns a and b, whole and in pieces, which must agree.
 DecodedObject ReadAB(std::string_view text, CsvOptions csv = {}) {
-  const PipelineOptions options = *ResolveOptions(
-      {.name = "p", .records = {.csv = std::move(csv), .columns = {{"a"}, {"b"}}}});
+  const PipelineOptions options =
+      *ResolveOptions({.name = "p", .records = {.csv = std::move(csv), .columns = {{"a"}, {"b"}}}});
   DecodedObject whole = Decode(text, options);
-  for (const size_t size : {1, 2, 3, 7}) EXPECT_EQ(Cells(Decode(text, options, size)), Cells(whole));
+  for (const size_t size : {1, 2, 3, 7})
+    EXPECT_EQ(Cells(Decode(text, options, size)), Cells(whole));
   return whole;
 }
 
@@ -66,12 +67,14 @@ TEST(DialectTest, ADelimiterMayBeLong) {
 
 TEST(DialectTest, AFooterIsDropped) {
   const CsvOptions csv{.skip_footer = 2};
-  EXPECT_EQ(Cells(ReadAB("a,b\r\nx,y\r\n\r\nTotal,1\r\n,\r\n\"Made by\nus\",\r\n\r\n", csv)), "x|y");
+  EXPECT_EQ(Cells(ReadAB("a,b\r\nx,y\r\n\r\nTotal,1\r\n,\r\n\"Made by\nus\",\r\n\r\n", csv)),
+            "x|y");
   EXPECT_EQ(Cells(ReadAB("a,b\nx,y\nTotal,1\nit's 5\" long", csv)), "x|y");
   EXPECT_EQ(Cells(ReadAB("a,b\nTotal,0\nend\n", csv)), "");
   std::string text = "id,b\n";
   for (int n = 0; n < 100'000; ++n) text += std::to_string(n) + ",x\n";
-  const DecodedObject large = Decode(text + "Total,1\nend", {.records = {.csv = csv, .id = {"id"}}});
+  const DecodedObject large =
+      Decode(text + "Total,1\nend", {.records = {.csv = csv, .id = {"id"}}});
   ASSERT_EQ(large.counts->records, 100'000);
   EXPECT_EQ(large.rows.back().id, "99999");
 }
@@ -164,8 +167,8 @@ TEST(DialectTest, AdviceNamesOnlyReadingsThatFit) {
   EXPECT_THAT(ReadValue("1 234,5", "double"), AllOf(thousands, decimals));
   EXPECT_THAT(ReadValue("a,b", "double"), AllOf(Not(thousands), Not(decimals)));
   EXPECT_THAT(Reason(Decode("v,w\nx,y\n", {.records = {.columns = {{.name = "v",
-                                                                   .type = {ColumnType::kDouble},
-                                                                   .required = true}}}})),
+                                                                    .type = {ColumnType::kDouble},
+                                                                    .required = true}}}})),
               Not(HasSubstr("on_mismatch")));
 }
 
@@ -194,10 +197,9 @@ TEST(DialectTest, NumbersAreTimesInTheUnitThatIsNamed) {
 }
 
 TEST(DialectTest, LenientJsonReadsBareWordsAndHalfAnEmoji) {
-  const std::string text =
-      R"({"n": NaN, "s": "\ud83d x \ud83d\ude00 \ude00 \\ud83d, NaN"})"
-      "\n{\"n\":\"cut\n"
-      R"({"n":-Infinity,"s":"\ud83d"})";
+  const std::string text = R"({"n": NaN, "s": "\ud83d x \ud83d\ude00 \ude00 \\ud83d, NaN"})"
+                           "\n{\"n\":\"cut\n"
+                           R"({"n":-Infinity,"s":"\ud83d"})";
   RecordOptions records{.columns = {{"n", {ColumnType::kDouble}}, {"s"}}};
   const DecodedObject strict = Decode(text, {.records = records});
   ASSERT_EQ(strict.rejects.size(), 3);
@@ -217,7 +219,8 @@ PipelineOptions ReadingPaths(const std::vector<std::string>& paths, RecordOption
 }
 
 TEST(DialectTest, APathGoesIntoArraysAndIntoText) {
-  const PipelineOptions options = ReadingPaths({"r.tags.1", "r.to.0.name", "r.inner.n", "r.tags.5"});
+  const PipelineOptions options =
+      ReadingPaths({"r.tags.1", "r.to.0.name", "r.inner.n", "r.tags.5"});
   const std::string json = R"({"tags":["x","y\n"],"to":[{"name":"Jo"}],"inner":"{\"n\":1.50}"})";
   EXPECT_EQ(Cells(Decode("{\"r\":" + json + "}\n{\"r\":{\"tags\":{\"1\":\"k\"}}}", options)),
             "y\n|Jo|1.50|NULL k|NULL|NULL|NULL");

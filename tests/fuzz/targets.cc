@@ -109,16 +109,16 @@ bool Csv(std::string_view input) {
                                                              .null = {"-"},
                                                              .encoding = "windows-1252",
                                                              .decimal_comma = true}});
-  static const auto dialects = std::to_array(
-      {EveryType({.csv = {.null = {"\\N"},
-                          .encoding = "shift_jis",
-                          .escape = '\\',
-                          .long_delimiter = "||",
-                          .skip_footer = 2,
-                          .thousands = ",",
-                          .short_rows = ShortRows::kNull},
-                  .members = {"*.csv", "*.zip/a"}}),
-       EveryType({.csv = {.delimiter = ' ', .names = {"string", "a", "int64"}}})});
+  static const auto dialects =
+      std::to_array({EveryType({.csv = {.null = {"\\N"},
+                                        .encoding = "shift_jis",
+                                        .escape = '\\',
+                                        .long_delimiter = "||",
+                                        .skip_footer = 2,
+                                        .thousands = ",",
+                                        .short_rows = ShortRows::kNull},
+                                .members = {"*.csv", "*.zip/a"}}),
+                     EveryType({.csv = {.delimiter = ' ', .names = {"string", "a", "int64"}}})});
   const bool taken = DecodeTwice(detected, {}, input);
   for (const PipelineOptions& options : dialects) DecodeTwice(options, {}, input);
   return DecodeTwice(declared, {}, input) || taken;

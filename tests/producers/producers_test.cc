@@ -237,8 +237,9 @@ TEST_F(ProducerTest, SnowflakeUnload) {
 
 TEST_F(ProducerTest, CloudWatchLogsThroughFirehose) {
   const auto batch = [](std::string_view type, std::string_view events) {
-    return Gzipped(fmt::format(
-        R"({{"messageType":"{}","logGroup":"/app","logStream":"s","logEvents":[{}]}})", type, events));
+    return Gzipped(
+        fmt::format(R"({{"messageType":"{}","logGroup":"/app","logStream":"s","logEvents":[{}]}})",
+                    type, events));
   };
   Put("2026/08/03/10/logs-1-2026-08-03-10-00-01-5b1c",
       batch("CONTROL_MESSAGE", R"({"id":"","timestamp":1785751200000,"message":"CWL CONTROL"})") +
@@ -246,8 +247,9 @@ TEST_F(ProducerTest, CloudWatchLogsThroughFirehose) {
                 R"({"id":"1","timestamp":1785751200000,"message":"{\"level\":\"warn\"}"},)"
                 R"({"id":"2","timestamp":1785751201500,"message":"[INFO] started"})"));
   RunExample("cloudwatch-logs-firehose");
-  EXPECT_EQ(Rows({"_id", "_time", "log_group", "level"}),
-            (Lines{"2026-08-03T10|1|03 10:00:00|/app|warn", "2026-08-03T10|2|03 10:00:01.5|/app|null"}));
+  EXPECT_EQ(
+      Rows({"_id", "_time", "log_group", "level"}),
+      (Lines{"2026-08-03T10|1|03 10:00:00|/app|warn", "2026-08-03T10|2|03 10:00:01.5|/app|null"}));
 }
 
 TEST_F(ProducerTest, MarketingCloudTracking) {

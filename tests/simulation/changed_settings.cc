@@ -48,7 +48,8 @@ std::vector<SettingChange> ChangesOf(Setup& setup) {
       source;
   auto& [format, path, csv, id, time, time_format, order_by, columns, max_rejected, keep_if,
          drop_if, omit, rest, hash_key, on_mismatch, evolve, transform, json, members] = records;
-  auto& [delimiter, header, names, skip_lines, null, quoting, encoding, decimal_comma, escape, long_delimiter, skip_footer, thousands, short_rows, long_rows] = csv;
+  auto& [delimiter, header, names, skip_lines, null, quoting, encoding, decimal_comma, escape,
+         long_delimiter, skip_footer, thousands, short_rows, long_rows] = csv;
   auto& [sink_url, table, mode, sink_options] = sink;
   const auto set = [](auto& member, const std::remove_reference_t<decltype(member)>& value) {
     return [&member, value] { member = value; };

@@ -58,9 +58,10 @@ void ArchiveReader::CatchUp() {
 
 absl::Status ArchiveReader::Failure() const {
   const std::string detail = AsStorable(archive_error_string(archive_.get()));
-  return in_.Damaged(fmt::format("the {} data is {}{}{}", kind_name(),
-                                 ran_out_ ? "truncated or corrupt" : "corrupt or fails its checksum",
-                                 detail.empty() ? "" : ": ", TrimEnd(detail)));
+  return in_.Damaged(
+      fmt::format("the {} data is {}{}{}", kind_name(),
+                  ran_out_ ? "truncated or corrupt" : "corrupt or fails its checksum",
+                  detail.empty() ? "" : ": ", TrimEnd(detail)));
 }
 
 absl::Status ArchiveReader::Open() {
@@ -93,8 +94,8 @@ absl::Status ArchiveReader::Open() {
   };
   if (archive_read_open(reader, this, nullptr, show, nullptr) != ARCHIVE_OK) return Failure();
   if (IsArchive(kind_) || archive_filter_count(reader) > 1) return absl::OkStatus();
-  return in_.Damaged(fmt::format("the {} data is truncated or corrupt, or garbage follows it",
-                                 kind_name()));
+  return in_.Damaged(
+      fmt::format("the {} data is truncated or corrupt, or garbage follows it", kind_name()));
 }
 
 absl::StatusOr<bool> ArchiveReader::ReadHeader() {
@@ -159,7 +160,8 @@ absl::Status ArchiveReader::Close() {
   archive_.reset();
   if (kind_ == Compression::kZip) PARTINGEST_RETURN_IF_ERROR(SkipZipDirectory());
   while (in_.Has(1) && in_.view()[0] == '\0') in_.Skip(1);
-  if (!in_.Has(1) || DetectCompression(in_.Peek(kCompressionHeadSize)).value_or(Compression::kNone) == kind_) {
+  if (!in_.Has(1) ||
+      DetectCompression(in_.Peek(kCompressionHeadSize)).value_or(Compression::kNone) == kind_) {
     return in_.status();
   }
   return in_.Damaged(fmt::format("the {} data is corrupt, or garbage follows it", kind_name()));

@@ -10,7 +10,18 @@
 
 namespace partingest {
 
-enum class Compression { kNone, kGzip, kZstd, kSnappy, kHadoopSnappy, kXz, kBzip2, kLz4, kZip, kTar };
+enum class Compression {
+  kNone,
+  kGzip,
+  kZstd,
+  kSnappy,
+  kHadoopSnappy,
+  kXz,
+  kBzip2,
+  kLz4,
+  kZip,
+  kTar
+};
 
 // Whether it holds files, and so needs an ArchiveReader.
 inline bool IsArchive(Compression kind) {

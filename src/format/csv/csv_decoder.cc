@@ -197,7 +197,8 @@ class CsvRows {
         if (c == '"') state = kAfterQuote;
       } else if (c == '\n' || c == '\r') {
         break;
-      } else if (c == syntax.delimiter[0] && in_.Peek(syntax.delimiter.size()) == syntax.delimiter) {
+      } else if (c == syntax.delimiter[0] &&
+                 in_.Peek(syntax.delimiter.size()) == syntax.delimiter) {
         step = syntax.delimiter.size();
         state = kFieldStart;
       } else if (c == '"' && state != kBare && csv_.quoting) {
@@ -233,7 +234,8 @@ class CsvDecoder final : public Decoder {
     const CsvOptions& csv = options_.records.csv;
     TextStream text(input, csv.encoding);
     FooterStream body(text, csv);
-    SharedText shared(csv.skip_footer > 0 ? static_cast<ByteStream&>(body) : text, dynamic_cast<TryingWriter*>(&out), kLineEnds);
+    SharedText shared(csv.skip_footer > 0 ? static_cast<ByteStream&>(body) : text,
+                      dynamic_cast<TryingWriter*>(&out), kLineEnds);
     Window& in = shared.window();
     PARTINGEST_RETURN_IF_ERROR(SkipTitleLines(in, csv));
     PARTINGEST_ASSIGN_OR_RETURN(CsvDialect dialect, ReadDialect(in, options_));

@@ -41,7 +41,8 @@ std::string_view LongDelimiterOf(const CsvDialect& dialect) {
     const std::string_view run = row.substr(at, end - at);
     const bool inside = at > 0 && end != std::string_view::npos;
     at = row.find_first_of(kMarks, end);
-    if (!inside || (split ? run.find(delimiter) == std::string_view::npos : run.size() < 2)) continue;
+    if (!inside || (split ? run.find(delimiter) == std::string_view::npos : run.size() < 2))
+      continue;
     if (count++ > 0 && run != found) return "";
     found = run;
   }

@@ -15,7 +15,8 @@ struct CsvSyntax {
   bool quoting = true;
   // Zero for none.
   char escape = 0;
-  // Not zero for a log of this many fields, whose writer may leave quotes within quotes as they are.
+  // Not zero for a log of this many fields, whose writer may leave quotes within quotes as they
+  // are.
   size_t log_width = 0;
   // Spaces around unquoted fields are padding, as in "a, b, c".
   bool padded = false;

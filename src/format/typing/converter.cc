@@ -37,7 +37,8 @@ Converter::Converter(const Column& column, const PipelineOptions& options, absl:
                      JsonParser& json)
     : type_(column.type),
       csv_(&options.records.csv),
-      thousands_(csv_->thousands.empty() && csv_->decimal_comma ? std::string_view(".") : csv_->thousands),
+      thousands_(csv_->thousands.empty() && csv_->decimal_comma ? std::string_view(".")
+                                                                : csv_->thousands),
       hides_values_(HidesValues(options.records)),
       times_(zone, column.format.empty() ? options.records.time_format : column.format),
       json_(&json) {}
@@ -110,10 +111,12 @@ std::string Converter::GroupingAdvice(std::string_view text) const {
   for (const std::string_view mark : {",", " ", "'", "_"}) {
     const bool points = fits(mark, '.');
     if (!points && (mark == "," || fits(".", ',') || !fits(mark, ','))) continue;
-    readings.push_back(fmt::format(R"(if "{0}" groups thousands, set records.csv.thousands to "{0}"{1})",
-                                   mark, points ? "" : " and records.csv.decimal_comma"));
+    readings.push_back(
+        fmt::format(R"(if "{0}" groups thousands, set records.csv.thousands to "{0}"{1})", mark,
+                    points ? "" : " and records.csv.decimal_comma"));
   }
-  if (fits(".", ',')) readings.emplace_back("if the comma marks decimals, set records.csv.decimal_comma");
+  if (fits(".", ','))
+    readings.emplace_back("if the comma marks decimals, set records.csv.decimal_comma");
   return fmt::to_string(fmt::join(readings, "; "));
 }
 
@@ -121,8 +124,8 @@ std::string Converter::Advice(const Cell& cell, bool rescuable) const {
   if (cell.kind == Cell::kNested) return "an object or array needs a column of type json";
   const std::string_view text = TrimSpace(cell.text);
   if (cell.kind == Cell::kText) {
-    for (const std::string_view token : {"null", "\\N", "NA", "N/A", "#N/A", "none", "nil", "-", "--",
-                                         "0000-00-00", "0000-00-00 00:00:00"}) {
+    for (const std::string_view token : {"null", "\\N", "NA", "N/A", "#N/A", "none", "nil", "-",
+                                         "--", "0000-00-00", "0000-00-00 00:00:00"}) {
       if (EqualsFolded(text, token)) return "if it means null, list it in records.csv.null";
     }
   }
@@ -132,7 +135,8 @@ std::string Converter::Advice(const Cell& cell, bool rescuable) const {
   if (cell.kind == Cell::kText && type_.kind != ColumnType::kBool) {
     if (!thousands_.empty()) {
       std::string number;
-      if (!Ungroup(text, thousands_, csv_->decimal_comma ? ',' : '.', number) || !ParseDouble(number)) {
+      if (!Ungroup(text, thousands_, csv_->decimal_comma ? ',' : '.', number) ||
+          !ParseDouble(number)) {
         return fmt::format("records.csv.{} is set, so numbers are read as 1{}234{}5",
                            csv_->decimal_comma ? "decimal_comma" : "thousands", thousands_,
                            csv_->decimal_comma ? ',' : '.');

@@ -140,8 +140,8 @@ std::optional<double> ParseDouble(std::string_view text) {
   return true;
 }
 
-[[gnu::noinline]] bool Ungroup(std::string_view text, std::string_view thousands,
-                               char decimal_mark, std::string& out) {
+[[gnu::noinline]] bool Ungroup(std::string_view text, std::string_view thousands, char decimal_mark,
+                               std::string& out) {
   out.clear();
   if (TakeSign(text)) out.push_back('-');
   const std::string_view first = TakeDigits(text);

@@ -12,8 +12,8 @@ namespace partingest {
 void PathOpener::Watch(FieldMap& fields) {
   for (Slot& slot : fields.slots()) {
     if (slot.below.empty()) continue;
-    const bool indexed =
-        std::ranges::any_of(slot.below, [](const auto& below) { return IsArrayIndex(below.first); });
+    const bool indexed = std::ranges::any_of(
+        slot.below, [](const auto& below) { return IsArrayIndex(below.first); });
     parents_.push_back({.slot = &slot, .indexed = indexed});
   }
   std::ranges::stable_sort(parents_, {}, [](const Parent& one) { return one.slot->path.size(); });

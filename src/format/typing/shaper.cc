@@ -8,10 +8,7 @@
 namespace partingest {
 
 Shaper::Shaper(const PipelineOptions& options, FieldMap& fields, FieldMap& document)
-    : records_(options.records),
-      fields_(fields),
-      cells_(records_.columns.size()),
-      held_(options) {
+    : records_(options.records), fields_(fields), cells_(records_.columns.size()), held_(options) {
   for (size_t i = 0; i < cells_.size(); ++i) {
     const Column& column = records_.columns[i];
     ColumnCells& cells = cells_[i];

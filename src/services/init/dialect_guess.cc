@@ -80,7 +80,8 @@ bool GuessFooter(const RecordSample& sample, CsvOptions& csv, Doubts& doubts) {
 absl::Status GuessDialect(Sampler take, RecordSample& sample, RecordOptions& records,
                           Doubts& doubts) {
   // `least`: by how many the rejects must fall, if that is all the gain.
-  const auto attempt = [&](const auto& change, size_t least, std::string_view doubt) -> absl::Status {
+  const auto attempt = [&](const auto& change, size_t least,
+                           std::string_view doubt) -> absl::Status {
     RecordOptions changed = records;
     change(changed);
     PARTINGEST_ASSIGN_OR_RETURN(RecordSample trial, take(changed));

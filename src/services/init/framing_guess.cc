@@ -96,7 +96,8 @@ std::string GuessLongDelimiter(const std::string& head, CsvOptions csv) {
   const std::string text = HeadAsUtf8(head, csv.encoding);
   for (const bool header : {true, false}) {
     csv.header = header ? std::nullopt : std::optional(false);
-    const absl::StatusOr<CsvDialect> dialect = DetectCsvDialect(text, false, {.records = {.csv = csv}});
+    const absl::StatusOr<CsvDialect> dialect =
+        DetectCsvDialect(text, false, {.records = {.csv = csv}});
     if (dialect.ok()) return std::string(LongDelimiterOf(*dialect));
   }
   return "";
@@ -109,7 +110,8 @@ bool IsNumberIn(std::string_view text, std::string_view thousands, char decimal_
 
 bool IsNumberOrTime(std::string_view text) {
   std::string respelled;
-  return ParseScaled(text, 0) || (Ungroup(text, ".", ',', respelled) && ParseScaled(respelled, 0)) ||
+  return ParseScaled(text, 0) ||
+         (Ungroup(text, ".", ',', respelled) && ParseScaled(respelled, 0)) ||
          TimeParser(absl::UTCTimeZone(), "").Timestamp(text);
 }
 
@@ -155,7 +157,8 @@ void GuessFraming(std::span<const std::string> heads, RecordOptions& records, Do
   // Any bytes are valid in most of these encodings, so a guess could not be checked.
   if (csv.encoding.empty() && std::ranges::any_of(heads, IsLegacyEncoded)) {
     doubts.emplace_back(
-        "records.csv.encoding: the text is not UTF-8, so rows with letters beyond ASCII are rejects. "
+        "records.csv.encoding: the text is not UTF-8, so rows with letters beyond ASCII are "
+        "rejects. "
         "Ask the producer which encoding it writes, and run init again with it, as in "
         "--encoding windows-1252 or --encoding shift_jis.");
   }

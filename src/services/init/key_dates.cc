@@ -107,7 +107,8 @@ class DateFinder {
       const int64_t step = runs_[run + 1].value - first.value;
       if (step != 100 && step != 8900 && (step < 27 || step > 30)) return {};
       fields.push_back(Digits(LayoutToken::kMonth, first.begin + 4, 2));
-    } else if (absl::EndsWithIgnoreCase(std::string(key_.substr(0, first.begin)), "billing_period=")) {
+    } else if (absl::EndsWithIgnoreCase(std::string(key_.substr(0, first.begin)),
+                                        "billing_period=")) {
       fields.push_back(As(LayoutToken::kMonth, run + 1));
     }
     return fields.size() == 2 && std::ranges::all_of(fields, IsPlausible) ? fields : DateFields();

@@ -24,21 +24,24 @@ namespace {
 
 // What producers leave beside their data.
 constexpr std::array kSidecarGlobs = {"*[Mm]anifest.json",
-                                                       "manifest",
-                                                       "*.manifest",
-"*manifest", "*[Mm]anifest[-_.]*.json", "*.sql", "*.yml",
-                                                       "*.checksum",
-                                                       "*.md5",
-                                                       "*.sha256",
-                                                       "*.crc",
-                                                       "*.tmp",
-                                                       "*.part",
-                                                       "*.done",
-                                                       "README*",
-                                                       "schema.json",
-                                                       "dummy-object.txt",
-                                                       "*LogTestFile",
-                                                       "ownership-challenge*"};
+                                      "manifest",
+                                      "*.manifest",
+                                      "*manifest",
+                                      "*[Mm]anifest[-_.]*.json",
+                                      "*.sql",
+                                      "*.yml",
+                                      "*.checksum",
+                                      "*.md5",
+                                      "*.sha256",
+                                      "*.crc",
+                                      "*.tmp",
+                                      "*.part",
+                                      "*.done",
+                                      "README*",
+                                      "schema.json",
+                                      "dummy-object.txt",
+                                      "*LogTestFile",
+                                      "ownership-challenge*"};
 
 // Removes the objects whose keys `unwanted` picks, unless that is all of them, and returns the
 // keys.

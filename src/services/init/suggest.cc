@@ -88,7 +88,9 @@ absl::StatusOr<RecordSample> SettleReading(std::span<SampledObject> objects,
   } else if (!SharesOneHeader(sample) && GuessMissingHeader(sample, records.csv, doubts)) {
     PARTINGEST_ASSIGN_OR_RETURN(sample, SampleRecords(objects, records, formats));
   }
-  const auto take = [&](const RecordOptions& tried) { return SampleRecords(objects, tried, formats); };
+  const auto take = [&](const RecordOptions& tried) {
+    return SampleRecords(objects, tried, formats);
+  };
   PARTINGEST_RETURN_IF_ERROR(GuessDialect(take, sample, records, doubts));
   if (sample.formats.contains("csv") || sample.formats.contains("xlsx")) {
     if (GuessNullTokens(sample, records.csv, doubts)) {

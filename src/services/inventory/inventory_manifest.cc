@@ -55,9 +55,10 @@ absl::StatusOr<InventoryManifest> InventoryManifestOf(const nlohmann::json& json
   const std::string format = json.at("fileFormat");
   manifest.format = absl::AsciiStrToLower(format);
   if (manifest.format != "csv" && manifest.format != "parquet" && manifest.format != "orc") {
-    return absl::InvalidArgumentError(fmt::format(
-        "its fileFormat is {:.40}, which is not supported: set the inventory to CSV, ORC or Parquet",
-        format));
+    return absl::InvalidArgumentError(
+        fmt::format("its fileFormat is {:.40}, which is not supported: set the inventory to CSV, "
+                    "ORC or Parquet",
+                    format));
   }
   json.at("sourceBucket").get_to(manifest.source_bucket);
   const nlohmann::json& stamp = json.at("creationTimestamp");

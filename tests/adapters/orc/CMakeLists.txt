@@ -1,4 +1,3 @@
 if(TARGET partingest::orc)
-  find_package(orc REQUIRED)
-  partingest_test(orc partingest::orc orc::orc)
+  partingest_test(orc partingest::orc ${PARTINGEST_ORC})
 endif()

@@ -35,7 +35,8 @@ std::string ValueOf(const std::string& cell, WorkbookParts parts = {}) {
 
 TEST(XlsxTest, ReadsEveryKindOfCell) {
   const WorkbookParts parts{
-      .strings = "<si><t/></si><si><r><t>送</t></r><r><t>信, \"a\"</t></r><rPh><t>ソ</t></rPh></si>"};
+      .strings =
+          "<si><t/></si><si><r><t>送</t></r><r><t>信, \"a\"</t></r><rPh><t>ソ</t></rPh></si>"};
   EXPECT_EQ(ValueOf("<c t='s'><v>1</v></c>", parts), "送信, \"a\"");
   EXPECT_EQ(ValueOf("<c t='s'><v>0</v></c>", parts), "NULL");
   EXPECT_EQ(ValueOf(Text(" a_x000D_\nb _x005F_x000D_ &amp;\\")), " a\r\nb _x000D_ &\\");
@@ -51,12 +52,12 @@ TEST(XlsxTest, AFormatTellsDatesFromNumbers) {
   const auto styled = [](std::string_view value, int id, std::string_view code = "",
                          std::string properties = "") {
     const std::string declared = fmt::format("<numFmt numFmtId='200' formatCode='{}'/>", code);
-    return ValueOf(
-        Number(value, 1),
-        {.styles = fmt::format("<numFmts>{}</numFmts><cellStyleXfs><xf numFmtId='14'/></cellStyleXfs>"
-                               "<cellXfs><xf/><xf numFmtId='{}'/></cellXfs>",
-                               declared, id),
-         .properties = std::move(properties)});
+    return ValueOf(Number(value, 1),
+                   {.styles = fmt::format(
+                        "<numFmts>{}</numFmts><cellStyleXfs><xf numFmtId='14'/></cellStyleXfs>"
+                        "<cellXfs><xf/><xf numFmtId='{}'/></cellXfs>",
+                        declared, id),
+                    .properties = std::move(properties)});
   };
   EXPECT_EQ(styled("46237", 14), "2026-08-03");
   EXPECT_EQ(styled("46237.416666666664", 14), "2026-08-03 10:00:00");
@@ -72,9 +73,9 @@ TEST(XlsxTest, AFormatTellsDatesFromNumbers) {
 }
 
 TEST(XlsxTest, ASheetHasATitleGapsAndTotalsAsCsvHas) {
-  const std::string sheet =
-      Row(Text("Report")) + "<row r='3'>" + Text("a") + Text("b") + Text("n") + "</row>" +
-      Row(Text("x;y")) + Row(Text("z") + "<c r='C5'><v>1.5</v></c>") + Row(Text("Total"));
+  const std::string sheet = Row(Text("Report")) + "<row r='3'>" + Text("a") + Text("b") +
+                            Text("n") + "</row>" + Row(Text("x;y")) +
+                            Row(Text("z") + "<c r='C5'><v>1.5</v></c>") + Row(Text("Total"));
   const RecordOptions records{
       .csv = {.delimiter = ';', .encoding = "latin-1", .decimal_comma = true, .skip_footer = 1},
       .columns = {{"n", {ColumnType::kDouble}}}};
@@ -117,7 +118,8 @@ TEST(XlsxTest, DamageFailsTheObject) {
   for (size_t size = 60; size < book.size(); size += 7) {
     EXPECT_ERROR(Read(book.substr(0, size)).counts, kDataLoss) << size;
   }
-  EXPECT_ERROR(Read(Packed({{"_rels/.rels", "<!DOCTYPE a><a/>"}}, "zip")).counts, kDataLoss, "DOCTYPE");
+  EXPECT_ERROR(Read(Packed({{"_rels/.rels", "<!DOCTYPE a><a/>"}}, "zip")).counts, kDataLoss,
+               "DOCTYPE");
   EXPECT_ERROR(Read(Workbook({})).counts, kDataLoss, "no sheet");
 }
 

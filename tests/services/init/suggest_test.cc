@@ -289,7 +289,8 @@ TEST(SuggestCsvTest, FindsTheSettingsThatARunDoesNotDetect) {
            {{.skip_footer = 1}, "name,n\n" + Lines("a,#") + "Total,5\n"},
            {{}, "name,n\n" + Lines("a,#") + "cut"},
            {{.thousands = ","}, "name,n,m\n" + Lines("a,\"#,000\",0.5")},
-           {{.short_rows = ShortRows::kNull}, "name,n,why\n" + Lines("a,#,x") + Lines("b,#") + "c,1,y"}}) {
+           {{.short_rows = ShortRows::kNull},
+            "name,n,why\n" + Lines("a,#,x") + Lines("b,#") + "c,1,y"}}) {
     const Studied studied = StudyFiles({file});
     EXPECT_EQ(studied.options.records.csv, csv) << studied.suggestion.text;
     EXPECT_THAT(studied.suggestion.doubts, Not(HasDoubt("could not be read")));
@@ -315,8 +316,8 @@ TEST(SuggestTest, ProposesLenientJsonSerialDaysAndMembers) {
   EXPECT_EQ(serial.options.records.time, "date");
   std::string opens = "id,at\n";
   for (int n = 0; n < 3000; ++n) opens += std::to_string(n) + ",x\n";
-  const Studied zip =
-      StudyFiles({testing::Packed({{"Opens_0803.csv", opens}, {"Jobs.csv", "job,s\n1,a\n"}}, "zip")});
+  const Studied zip = StudyFiles(
+      {testing::Packed({{"Opens_0803.csv", opens}, {"Jobs.csv", "job,s\n1,a\n"}}, "zip")});
   EXPECT_THAT(zip.options.records.members, ElementsAre("Opens_*.csv"));
   EXPECT_THAT(zip.suggestion.doubts, HasDoubt("\"Jobs.csv\""));
 }
@@ -334,7 +335,8 @@ TEST(SuggestTest, LeavesOutAndNamesFilesUnlikeTheRest) {
 }
 
 TEST(SuggestTest, KnowsBillingMonths) {
-  for (const auto& [key, layout, latest] : std::vector<std::tuple<std::string, std::string, Latest>>{
+  for (const auto& [key, layout, latest] :
+       std::vector<std::tuple<std::string, std::string, Latest>>{
            {"cur/20261201-20270101/cur-1.csv", "cur/{YYYY}{MM}01-{*}/", SourceOptions().latest},
            {"20260801-20260831/a_0f8fad5b-d9cb-469f-a165-70867728950e.csv", "{YYYY}{MM}01-{*}/",
             Latest::kFile},
