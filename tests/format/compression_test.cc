@@ -225,7 +225,7 @@ TEST(CompressionTest, ANameInUtf8CanBeChosen) {
 }
 
 TEST(CompressionTest, EveryKindKeepsToLimitsExpansion) {
-  const std::string blanks(size_t{80} << 20, '\n');
+  const std::string blanks = kOne + std::string(size_t{80} << 20, '\n');
   for (const std::string& bytes :
        {Raw(blanks, "xz", "compression-level=0"), Packed({{".hidden", blanks}}, "zip")}) {
     EXPECT_ERROR(Decode(bytes).counts, kDataLoss, "limits.expansion");

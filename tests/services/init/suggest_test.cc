@@ -150,7 +150,7 @@ TEST(SuggestTest, LooksBeyondTheFirstPageAtBoundedCost) {
       const Studied studied = Study(store);
       EXPECT_EQ(studied.options.source.layout, pattern) << awkward;
       EXPECT_LE(studied.suggestion.list_requests, 120 + 16);
-      EXPECT_LE(studied.suggestion.read_requests, 24);
+      EXPECT_LE(studied.suggestion.read_requests, 24 + 3) << "and one for each kind of name";
     }
   }
 }
