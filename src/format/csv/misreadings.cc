@@ -41,13 +41,14 @@ std::string_view LongDelimiterOf(const CsvDialect& dialect) {
     const std::string_view run = row.substr(at, end - at);
     const bool inside = at > 0 && end != std::string_view::npos;
     at = row.find_first_of(kMarks, end);
-    if (!inside || (split ? run.find(delimiter) == std::string_view::npos : run.size() < 2)) continue;
+    if (!inside || (split ? run.find(delimiter) == std::string_view::npos : run.size() < 2))
+      continue;
     if (count++ > 0 && run != found) return "";
     found = run;
   }
   // Data has empty fields, and a header seldom.
   const bool repeats = found.find_first_not_of(delimiter) == std::string_view::npos;
-  if (dialect.header.empty() ? count < 2 || repeats : count < 2 && repeats && found[0] != '|') {
+  if (dialect.header.empty() ? count < 2 || repeats : count < 2 && repeats && !found.starts_with('|')) {
     return "";
   }
   const bool symmetric = std::equal(found.begin(), found.end(), found.rbegin());
