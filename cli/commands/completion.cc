@@ -35,7 +35,8 @@ std::string OfferScript() {
     for (const Option& flag : FlagsOf(command)) {
       flags.append(flag.name).append(" ");
       if (flag.kind != Option::kChoice) continue;
-      cases += fmt::format("    {}:{}:*) offer='{}' ;;\n", command.name, flag.name, ChoicesOf(flag));
+      cases +=
+          fmt::format("    {}:{}:*) offer='{}' ;;\n", command.name, flag.name, ChoicesOf(flag));
     }
     cases += fmt::format("    {}:*:-*) offer='{}' ;;\n", command.name, flags);
   }
@@ -76,8 +77,9 @@ std::string FishScript() {
     for (const Option& flag : FlagsOf(command)) {
       std::string value = flag.kind == Option::kFlag ? "" : " -r";
       if (flag.kind == Option::kChoice) value = " -x -a " + quoted(ChoicesOf(flag));
-      script += fmt::format("complete -c partingest -n '__fish_seen_subcommand_from {}' -l {}{} -d {}\n",
-                            command.name, flag.name.substr(2), value, quoted(flag.help));
+      script +=
+          fmt::format("complete -c partingest -n '__fish_seen_subcommand_from {}' -l {}{} -d {}\n",
+                      command.name, flag.name.substr(2), value, quoted(flag.help));
     }
   }
   return script;

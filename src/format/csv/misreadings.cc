@@ -48,7 +48,8 @@ std::string_view LongDelimiterOf(const CsvDialect& dialect) {
   }
   // Data has empty fields, and a header seldom.
   const bool repeats = found.find_first_not_of(delimiter) == std::string_view::npos;
-  if (dialect.header.empty() ? count < 2 || repeats : count < 2 && repeats && !found.starts_with('|')) {
+  if (dialect.header.empty() ? count < 2 || repeats
+                             : count < 2 && repeats && !found.starts_with('|')) {
     return "";
   }
   const bool symmetric = std::equal(found.begin(), found.end(), found.rbegin());
