@@ -43,6 +43,8 @@ class CostTest(CommandTest):
         self.assertIn("objects", self.json("cost")["workload"]["doubts"])
         self.json("run")
         counted = self.json("run")["list_requests"]
+        self.json("run")
+        self.assertEqual(self.json("cost")["workload"]["interval_seconds"], 3600)
         forecast = self.json("cost", "--interval", "1s")
         workload = forecast["workload"]
         self.assertEqual((workload["objects"], workload["objects_per_period"]), (6, 2))

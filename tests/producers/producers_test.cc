@@ -196,7 +196,7 @@ TEST_F(ProducerTest, AwsCostReport) {
         "identity/LineItemId,lineItem/UsageAccountId,lineItem/UsageStartDate,lineItem/ProductCode,"
         "lineItem/UnblendedCost\n";
     for (int hour = 0; hour < hours; ++hour) {
-      text += fmt::format("{}-{},011122223333,2026-{}-01T0{}:00:00Z,AmazonS3,2.5E-9\n", version,
+      text += fmt::format("x{}-{},011122223333,2026-{}-01T0{}:00:00Z,AmazonS3,2.5E-9\n", version,
                           hour, month.substr(4, 2), hour);
     }
     Put(fmt::format("{}/{}/my-report-00001.csv.gz", month, version), Gzipped(text));

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "absl/strings/ascii.h"
 #include "fmt/format.h"
 
 namespace partingest {
@@ -61,7 +62,7 @@ absl::StatusOr<size_t> TextStream::Read(std::span<char> out) {
     in_.Skip(used);
     if (used > 0) continue;
     if (in_.Has(1) || !in_.status().ok()) {
-      return in_.Damaged(fmt::format("the {} text is truncated", encoding_));
+      return in_.Damaged(fmt::format("the {} text is truncated", absl::AsciiStrToUpper(encoding_)));
     }
     transcoder_->Finish(converted_);
   }

@@ -77,9 +77,23 @@ bool GuessFooter(const RecordSample& sample, CsvOptions& csv, Doubts& doubts) {
 
 }  // namespace
 
+absl::Status GuessEscape(Sampler take, RecordOptions& records, Doubts& doubts) {
+  RecordOptions tried = records;
+  tried.csv.header = false;
+  PARTINGEST_ASSIGN_OR_RETURN(const RecordSample without, take(tried));
+  if (without.rejects == 0 && without.warnings.empty()) return absl::OkStatus();
+  tried.csv.escape = '\\';
+  PARTINGEST_ASSIGN_OR_RETURN(const RecordSample with, take(tried));
+  if (TroubleOf(with) >= TroubleOf(without)) return absl::OkStatus();
+  records.csv.escape = '\\';
+  doubts.emplace_back(
+      "records.csv.escape: backslashes seem to escape delimiters, quotes or line ends.");
+  return absl::OkStatus();
+}
+
 absl::Status GuessDialect(Sampler take, RecordSample& sample, RecordOptions& records,
                           Doubts& doubts) {
-  // `least`: by how many the rejects must fall, if that is all the gain.
+  // `least`: by how many the rejects must fall.
   const auto attempt = [&](const auto& change, size_t least,
                            std::string_view doubt) -> absl::Status {
     RecordOptions changed = records;
@@ -101,12 +115,7 @@ absl::Status GuessDialect(Sampler take, RecordSample& sample, RecordOptions& rec
         [](RecordOptions& changed) { changed.json.lenient = true; }, 1,
         "records.json.lenient: some records hold a bare NaN or Infinity, or half of an emoji."));
   }
-  if (!sample.formats.contains("csv") && !sample.formats.contains("xlsx")) return absl::OkStatus();
-  if (sample.rejects > 0 || !sample.warnings.empty()) {
-    PARTINGEST_RETURN_IF_ERROR(
-        attempt([](RecordOptions& changed) { changed.csv.escape = '\\'; }, 0,
-                "records.csv.escape: backslashes seem to escape delimiters, quotes or line ends."));
-  }
+  if (sample.formats.contains("json")) return absl::OkStatus();
   if (GuessFooter(sample, records.csv, doubts)) {
     PARTINGEST_ASSIGN_OR_RETURN(sample, take(records));
   }

@@ -10,7 +10,10 @@ namespace partingest {
 
 using Sampler = absl::FunctionRef<absl::StatusOr<RecordSample>(const RecordOptions&)>;
 
-// Tries the settings for members, escapes, footers, short rows and lenient JSON, and keeps those
+// It comes before the search for a header, which a misread row can mislead.
+absl::Status GuessEscape(Sampler take, RecordOptions& records, Doubts& doubts);
+
+// Tries the settings for members, footers, short rows and lenient JSON, and keeps those
 // under which the sample reads better. `sample` stays that of `records`.
 absl::Status GuessDialect(Sampler take, RecordSample& sample, RecordOptions& records,
                           Doubts& doubts);

@@ -75,26 +75,31 @@ absl::StatusOr<RecordSample> SettleReading(std::span<SampledObject> objects,
     if (!head.empty()) heads.push_back(std::move(head));
   }
   GuessFraming(heads, records, doubts);
-  PARTINGEST_ASSIGN_OR_RETURN(RecordSample sample, SampleRecords(objects, records, formats));
+  const auto take = [&](const RecordOptions& tried) {
+    return SampleRecords(objects, tried, formats);
+  };
+  const auto may_escape = [](const std::string& head) {
+    return !head.starts_with('{') && head.find('\\') != std::string::npos;
+  };
+  if (std::ranges::any_of(heads, may_escape)) {
+    PARTINGEST_RETURN_IF_ERROR(GuessEscape(take, records, doubts));
+  }
+  PARTINGEST_ASSIGN_OR_RETURN(RecordSample sample, take(records));
   if (sample.failures.size() > sample.objects && !records.csv.header) {
     // The decoder refuses a header that looks like data, unless it is told that there is one.
     RecordOptions insisting = records;
     insisting.csv.header = true;
-    PARTINGEST_ASSIGN_OR_RETURN(const RecordSample headed,
-                                SampleRecords(objects, insisting, formats));
+    PARTINGEST_ASSIGN_OR_RETURN(const RecordSample headed, take(insisting));
     if (GuessMissingHeader(headed, records.csv, doubts)) {
-      PARTINGEST_ASSIGN_OR_RETURN(sample, SampleRecords(objects, records, formats));
+      PARTINGEST_ASSIGN_OR_RETURN(sample, take(records));
     }
   } else if (!SharesOneHeader(sample) && GuessMissingHeader(sample, records.csv, doubts)) {
-    PARTINGEST_ASSIGN_OR_RETURN(sample, SampleRecords(objects, records, formats));
+    PARTINGEST_ASSIGN_OR_RETURN(sample, take(records));
   }
-  const auto take = [&](const RecordOptions& tried) {
-    return SampleRecords(objects, tried, formats);
-  };
   PARTINGEST_RETURN_IF_ERROR(GuessDialect(take, sample, records, doubts));
   if (sample.formats.contains("csv") || sample.formats.contains("xlsx")) {
     if (GuessNullTokens(sample, records.csv, doubts)) {
-      PARTINGEST_ASSIGN_OR_RETURN(sample, SampleRecords(objects, records, formats));
+      PARTINGEST_ASSIGN_OR_RETURN(sample, take(records));
     }
     GuessNumberSpelling(sample, records.csv);
   }
