@@ -31,7 +31,6 @@ bool MemberChoice::Enter(std::string_view kind, std::string_view name, bool hidd
                      *globs_, [&](const std::string& glob) { return GoesInto(glob, path); })) {
     return false;
   }
-  ++entered_;
   levels_.push_back({path, fmt::format("{} {}", kind, QuoteExcerpt(name)), wanted});
   return true;
 }

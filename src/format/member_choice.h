@@ -27,7 +27,6 @@ class MemberChoice {
   std::string_view path() const {
     return levels_.empty() ? std::string_view() : levels_.back().path;
   }
-  size_t entered() const { return entered_; }
   // kDataLoss if there were members, and no glob matched.
   absl::Status Finish() const;
 
@@ -40,7 +39,6 @@ class MemberChoice {
 
   const std::vector<std::string>* globs_;
   std::vector<Level> levels_;
-  size_t entered_ = 0;
   bool matched_ = false;
   // The first few.
   std::vector<std::string> passed_over_;

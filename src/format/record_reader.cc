@@ -75,9 +75,10 @@ absl::Status RecordReader::Read(StoredBytes& bytes, RecordWriter& out) {
   const absl::Status status = ReadLayer(stream, &bytes, 0, expansion, out);
   if (status.ok()) return members_.Finish();
   if (members_.label().empty() || !IsContentFault(status) || stream.failed()) return status;
-  const bool among_others = members_.entered() > 1 && options_.records.members.empty();
-  return {status.code(), fmt::format("{}: {}{}", members_.label(), internal::Message(status),
-                                     among_others ? "; records.members can leave it out" : "")};
+  const bool all = options_.records.members.empty();
+  return {status.code(),
+          fmt::format("{}: {}{}", members_.label(), internal::Message(status),
+                      all ? "; if the records are in other members, set records.members" : "")};
 }
 
 absl::Status RecordReader::ReadLayer(ByteStream& stream, StoredBytes* stored, int depth,
