@@ -165,6 +165,28 @@ class DeltaTest(StoredFormats, CommandTest):
         found = deltalake.QueryBuilder().register("deliveries", table).execute(query).read_all()
         return pyarrow.table(found).to_pylist()
 
+    def test_rows_that_were_marked_stay_deleted(self):
+        def deliver(name, *ids):
+            self.configure(**self.places())
+            self.configure(sink={"options": {"deletion_vectors": True}})
+            self.put(key(1, name), records(*ids))
+            self.json("run", "--date", "2025-08-01")
+
+        if NEW_VERSION:
+            deliver("a.json", *range(20))
+            deliver("b.json", 1)
+            self.save(STORED / NEW_VERSION / "delta-vectors")
+        stored = sorted(STORED.glob("*/delta-vectors"))
+        self.assertTrue(stored)
+        for folder in stored:
+            self.setUp()
+            self.restore(folder)
+            self.assertIn(b'"deletionVector"', b"".join(map(Path.read_bytes, folder.rglob("*.json"))))
+            deliver("c.json", 2, 20)
+            self.json("compact")
+            keys = [row["_key"] for row in self.rows("SELECT _key FROM deliveries")]
+            self.assertEqual([keys.count(key(1, f"{name}.json")) for name in "abc"], [18, 1, 2])
+
 
 class PostgresTest(StoredFormats, CommandTest):
     NAME = "postgres"
