@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -13,6 +12,8 @@
 
 namespace partingest::azure {
 namespace {
+
+using internal::Variable;
 
 constexpr internal::StoreSettings kSettings("Azure");
 
@@ -36,11 +37,6 @@ std::string FieldOf(std::string_view text, std::string_view start) {
   if (at == text.npos) return "";
   text.remove_prefix(at + start.size());
   return std::string(text.substr(0, text.find_first_of(";&")));
-}
-
-std::string Variable(const char* name) {
-  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): we set none.
-  return value == nullptr ? "" : value;
 }
 
 auto CountCredentials(const AzureOptions& options) {

@@ -1,6 +1,7 @@
 #include "common/store_options.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -10,6 +11,11 @@
 #include "partingest/pipeline_file.h"
 
 namespace partingest::internal {
+
+std::string Variable(const char* name) {
+  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): we set none.
+  return value == nullptr ? "" : value;
+}
 
 bool IsName(std::string_view text, std::string_view others) {
   return std::ranges::all_of(

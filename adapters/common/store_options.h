@@ -16,6 +16,9 @@
 
 namespace partingest::internal {
 
+// From the environment. Empty if it is not set.
+std::string Variable(const char* name);
+
 // Whether it holds only letters, digits and `others`.
 bool IsName(std::string_view text, std::string_view others = "-._");
 
