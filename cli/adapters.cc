@@ -24,6 +24,9 @@
 #ifdef PARTINGEST_HAS_POSTGRES
 #include "partingest/postgres.h"
 #endif
+#ifdef PARTINGEST_HAS_PUBSUB
+#include "partingest/pubsub.h"
+#endif
 #ifdef PARTINGEST_HAS_S3
 #include "partingest/s3.h"
 #endif
@@ -58,6 +61,9 @@ Registry BundledAdapters() {
 #endif
 #ifdef PARTINGEST_HAS_POSTGRES
   RegisterPostgres(registry);
+#endif
+#ifdef PARTINGEST_HAS_PUBSUB
+  RegisterPubSub(registry);
 #endif
 #ifdef PARTINGEST_HAS_S3
   RegisterS3(registry);

@@ -2,6 +2,7 @@
 
 #include "partingest/azure.h"
 #include "partingest/registry.h"
+#include "storage_queue.h"
 
 namespace partingest {
 
@@ -9,6 +10,7 @@ void RegisterAzure(Registry& registry) {
   registry.AddStore("az", [](const std::string& url, const AdapterOptions& options) {
     return NewAzureStore(url, options);
   });
+  registry.AddQueue("az", azure::OpenQueueForSource);
 }
 
 }  // namespace partingest

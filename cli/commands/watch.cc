@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
+#include "cli/each_pipeline.h"
 #include "cli/host.h"
 #include "cli/options.h"
 #include "cli/report_view.h"
@@ -16,17 +17,12 @@
 #include "fmt/format.h"
 #include "partingest/pipeline_file.h"
 
-#ifdef PARTINGEST_HAS_S3
-#include "cli/each_pipeline.h"
-#include "partingest/sqs.h"
-#endif
-
 namespace partingest::cli {
 namespace {
 
 // Null without --queue.
-absl::StatusOr<std::shared_ptr<Queue>> OpenQueue(const Arguments& arguments,
-                                                 [[maybe_unused]] const SourceOptions& source) {
+absl::StatusOr<std::shared_ptr<Queue>> OpenQueue(Context& context, const SourceOptions& source) {
+  const Arguments& arguments = context.arguments();
   if (!arguments.Has("--queue")) {
     for (const char* const name : {"--queue-endpoint", "--max-messages", "--visibility"}) {
       if (!arguments.Has(name)) continue;
@@ -34,12 +30,8 @@ absl::StatusOr<std::shared_ptr<Queue>> OpenQueue(const Arguments& arguments,
     }
     return std::shared_ptr<Queue>();
   }
-#ifdef PARTINGEST_HAS_S3
-  return NewSqsQueueForSource(
+  return context.registry().OpenQueue(
       {.url = arguments.Text("--queue"), .endpoint = arguments.Text("--queue-endpoint")}, source);
-#else
-  return absl::InvalidArgumentError("--queue needs the S3 adapter, which this build lacks");
-#endif
 }
 
 // An error has been logged already.
@@ -94,7 +86,8 @@ absl::StatusOr<ExitCode> WatchPipeline(Context& context) {
   PARTINGEST_ASSIGN_OR_RETURN(
       const PipelineOptions options,
       context.registry().LoadPipelineFile(arguments.Text(kPipelineOption.name)));
-  PARTINGEST_ASSIGN_OR_RETURN(watch.queue, OpenQueue(arguments, options.source));
+  PARTINGEST_ASSIGN_OR_RETURN(watch.queue, OpenQueue(context, options.source));
+  watch.parse_event = context.registry().FindEventParser(options.source);
   PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, context.registry().OpenPipeline(
                                                            options, MakeHost(arguments, console)));
   PARTINGEST_ASSIGN_OR_RETURN(const WatchTotals totals, Watch(pipeline, watch));
@@ -117,9 +110,9 @@ absl::StatusOr<ExitCode> WatchPipelines(Context& context) {
 Command WatchCommand() {
   return {
       .name = "watch",
-      .summary = "Keep loading, on an interval and from S3 events",
+      .summary = "Keep loading, on an interval and from the store's events",
       .details =
-          "Makes a routine run on an interval and, with --queue, loads the objects that S3 events "
+          "Makes a routine run on an interval and, with --queue, loads the objects that events "
           "name in between. Events are only hints: routine runs find what a lost one named. It "
           "logs each run on stderr, waits outages out, and prints the totals when SIGINT or "
           "SIGTERM ends it.",
@@ -129,9 +122,10 @@ Command WatchCommand() {
               {"--interval", Option::kDuration, "DURATION",
                "The pause between routine runs (default: 1m)"},
               {"--queue", Option::kText, "URL",
-               "An SQS queue of S3 events, for this pipeline alone (default: none)"},
+               "An SQS queue, Pub/Sub subscription or Azure Storage queue of the source's events "
+               "(default: none)"},
               {"--queue-endpoint", Option::kText, "URL",
-               "Where requests for the queue go (default: the server in its URL)"},
+               "Where requests for the queue go (default: its service's address)"},
               {"--max-messages", Option::kCount, "N",
                "Hold at most this many messages at once (default: 500)"},
               {"--visibility", Option::kDuration, "DURATION",
@@ -141,7 +135,9 @@ Command WatchCommand() {
           },
       .examples = {"watch pipeline.json --interval 5m",
                    "watch pipeline.json --queue "
-                   "https://sqs.eu-west-1.amazonaws.com/123456789012/events"},
+                   "https://sqs.eu-west-1.amazonaws.com/123456789012/events",
+                   "watch pipeline.json --queue projects/my-project/subscriptions/events",
+                   "watch pipeline.json --queue https://contoso.queue.core.windows.net/events"},
       .run = WatchPipelines,
   };
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -11,6 +13,13 @@
 
 namespace partingest {
 
+// Names a queue, as `watch --queue` and `--queue-endpoint` do.
+struct QueueOptions {
+  std::string url;
+  // Where requests go, if not to the place that `url` implies.
+  std::string endpoint;
+};
+
 // One delivery of a message.
 struct QueueMessage {
   // The same in every delivery of the message, and not empty.
@@ -20,7 +29,14 @@ struct QueueMessage {
   std::string body;
   // Deliveries so far, this one included. Approximate; zero if the queue does not say.
   int receive_count = 0;
+  // What the sender put beside the body, such as Pub/Sub's attributes.
+  std::map<std::string, std::string> attributes;
 };
+
+// Reads a store's event, and gives the URL of each object that is worth looking up: none for a test
+// event or a deletion. A URL is spelled as `source.url` is, such as "s3://bucket/folder/a b.json".
+// An error says why the message is no event, and repeats none of it.
+using EventParser = std::function<absl::StatusOr<std::vector<std::string>>(const QueueMessage&)>;
 
 struct ReceiveRequest {
   // Positive. A queue may return fewer, although more are waiting.
@@ -52,7 +68,8 @@ class Queue {
   // gives kAborted or, where the queue cannot tell, OK.
   virtual std::vector<absl::Status> Delete(std::span<const std::string> receipts) = 0;
 
-  // Hides the messages for `visibility` from now. Zero gives them back at once.
+  // Hides the messages for `visibility` from now, and their receipts stay good. Zero gives them back
+  // at once.
   virtual std::vector<absl::Status> Extend(std::span<const std::string> receipts,
                                            absl::Duration visibility) = 0;
 };

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "partingest/pipeline.h"
+#include "partingest/queue.h"
 
 namespace partingest {
 
@@ -36,12 +37,20 @@ class Registry {
   // A sink that keeps its table in a store opens that through `registry`, during the call.
   using SinkFactory = std::function<absl::StatusOr<std::shared_ptr<Sink>>(
       const SinkOptions& sink, const Registry& registry)>;
+  // `source` is the store whose events the queue carries, and may lend it credentials.
+  using QueueFactory = std::function<absl::StatusOr<std::shared_ptr<Queue>>(
+      const QueueOptions& queue, const SourceOptions& source)>;
 
   // `scheme` is the text before the colon. A plain path has the scheme "file". A later factory
   // replaces an earlier one.
   void AddStore(const std::string& scheme, StoreFactory factory);
   void AddLedger(const std::string& scheme, LedgerFactory factory);
   void AddSink(const std::string& scheme, SinkFactory factory);
+  // A cloud names its own queues by https URLs or plain names, so such a queue, or an http one, goes
+  // by the scheme of its source: "s3" for SQS. Any other goes by its own, such as "kafka".
+  void AddQueue(const std::string& scheme, QueueFactory factory);
+  // For the events of the stores with that scheme, whichever queue carries them.
+  void AddEventParser(const std::string& scheme, EventParser parser);
   void AddFormat(Format format);
   void SetSchemeRules(const std::string& scheme, SchemeRules rules);
 
@@ -58,6 +67,11 @@ class Registry {
   // All three, and the formats, as a pipeline.
   absl::StatusOr<Pipeline> OpenPipeline(const PipelineOptions& options, Host host = {}) const;
 
+  // For WatchOptions. The parser is empty if none was added, which leaves Watch its own.
+  absl::StatusOr<std::shared_ptr<Queue>> OpenQueue(const QueueOptions& queue,
+                                                   const SourceOptions& source) const;
+  EventParser FindEventParser(const SourceOptions& source) const;
+
   const std::vector<Format>& formats() const { return formats_; }
 
  private:
@@ -66,6 +80,8 @@ class Registry {
   std::map<std::string, SinkFactory> sinks_;
   std::vector<Format> formats_;
   std::map<std::string, SchemeRules> rules_;
+  std::map<std::string, QueueFactory> queues_;
+  std::map<std::string, EventParser> event_parsers_;
 };
 
 }  // namespace partingest

@@ -1,6 +1,6 @@
 #pragma once
 
-// A pipeline as a service: routine runs on an interval and, between them, S3 events from a queue.
+// A pipeline as a service: routine runs on an interval and, between them, events from a queue.
 
 #include <cstdint>
 #include <functional>
@@ -31,8 +31,8 @@ struct WatchOptions {
   // Called after each run, on Watch's own thread. An exception ends the watch with kInternal.
   std::function<void(const WatchedRun&)> on_run;
 
-  // Optional. Its messages are S3 event notifications: direct, through SNS or through EventBridge.
-  // It must serve this pipeline alone, because events of other objects are deleted.
+  // Optional. Its messages are the store's events. It must serve this pipeline alone, because events
+  // of other objects are deleted.
   std::shared_ptr<Queue> queue;
   // The store's root as the events name it, "s3://bucket/folder/". Default: `source.url`.
   std::string events_url;
@@ -40,6 +40,9 @@ struct WatchOptions {
   int max_messages = 500;
   // How long a message stays hidden, renewed while it is held: between 1s and 1h.
   absl::Duration visibility = absl::Minutes(2);
+  // Called on Watch's own thread. Default: by the scheme of `events_url`, which must then be "s3"
+  // (S3's notifications), "gs" (Cloud Storage's) or "az" (Event Grid's).
+  EventParser parse_event;
 };
 
 struct WatchTotals {
@@ -58,7 +61,7 @@ struct WatchTotals {
   int64_t messages_deleted = 0;
   // They named nothing to load, and needed no run.
   int64_t messages_ignored = 0;
-  // They were no S3 event, or made their run fail, and were left for the dead-letter queue.
+  // They were no event, or made their run fail, and were left for the dead-letter queue.
   int64_t messages_poison = 0;
 };
 

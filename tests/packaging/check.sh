@@ -42,12 +42,12 @@ use_prefix() {
 check_components() {
   quietly cmake --install "$build" --prefix prefix
   local package hidden=() components headers
-  if grep -r -E '#include .(simdjson|nlohmann|sqlite3|libpq|arrow|parquet|aws|azure|google|fmt)[/.-]' prefix/include; then
+  if grep -r -E '#include .(simdjson|nlohmann|sqlite3|libpq|arrow|parquet|aws|azure|google|grpcpp|fmt)[/.-]' prefix/include; then
     echo "a public header includes a private dependency" && return 1
   fi
 
   # The core is found, and links, with no adapter's dependency in sight.
-  for package in AWSSDK Arrow Parquet PostgreSQL SQLite3 GTest; do
+  for package in AWSSDK Arrow Parquet PostgreSQL SQLite3 GTest gRPC; do
     hidden+=("-DCMAKE_DISABLE_FIND_PACKAGE_$package=ON")
   done
   build_project "$here/components" core -Dpartingest_ROOT="$scratch/prefix" -DCOMPONENTS=core \

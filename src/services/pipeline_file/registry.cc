@@ -16,13 +16,18 @@
 namespace partingest {
 namespace {
 
+std::string StoreSchemeOf(std::string_view url) {
+  const std::string scheme = SchemeOf(url);
+  return scheme.empty() ? "file" : scheme;
+}
+
 // Of the URL, messages give only the scheme: the rest may hold a password.
 template <typename Factory>
 absl::StatusOr<const Factory*> FindFactory(const std::map<std::string, Factory>& factories,
                                            std::string_view setting, std::string_view url) {
   if (url.empty()) return absl::InvalidArgumentError(fmt::format("{}: is required", setting));
   const std::string scheme = SchemeOf(url);
-  const auto found = factories.find(scheme.empty() ? "file" : scheme);
+  const auto found = factories.find(StoreSchemeOf(url));
   if (found != factories.end()) return &found->second;
 
   std::vector<std::string_view> known;
@@ -54,6 +59,14 @@ void Registry::AddSink(const std::string& scheme, SinkFactory factory) {
   sinks_[absl::AsciiStrToLower(scheme)] = std::move(factory);
 }
 
+void Registry::AddQueue(const std::string& scheme, QueueFactory factory) {
+  queues_[absl::AsciiStrToLower(scheme)] = std::move(factory);
+}
+
+void Registry::AddEventParser(const std::string& scheme, EventParser parser) {
+  event_parsers_[absl::AsciiStrToLower(scheme)] = std::move(parser);
+}
+
 void Registry::AddFormat(Format format) {
   std::erase_if(formats_, [&](const Format& earlier) { return earlier.name == format.name; });
   formats_.push_back(std::move(format));
@@ -80,6 +93,23 @@ absl::StatusOr<std::shared_ptr<Ledger>> Registry::OpenLedger(const PipelineOptio
   PARTINGEST_ASSIGN_OR_RETURN(const LedgerFactory* open,
                               FindFactory(ledgers_, "ledger.url", ledger.url));
   return Guarded("an adapter's factory", [&] { return (*open)(ledger); });
+}
+
+absl::StatusOr<std::shared_ptr<Queue>> Registry::OpenQueue(const QueueOptions& queue,
+                                                           const SourceOptions& source) const {
+  if (queue.url.empty()) return absl::InvalidArgumentError("the queue's URL is empty");
+  const std::string scheme = SchemeOf(queue.url);
+  const bool of_the_cloud = scheme.empty() || scheme == "http" || scheme == "https";
+  PARTINGEST_ASSIGN_OR_RETURN(const QueueFactory* open,
+                              of_the_cloud
+                                  ? FindFactory(queues_, "a queue for source.url", source.url)
+                                  : FindFactory(queues_, "the queue's URL", queue.url));
+  return Guarded("an adapter's factory", [&] { return (*open)(queue, source); });
+}
+
+EventParser Registry::FindEventParser(const SourceOptions& source) const {
+  const auto found = event_parsers_.find(StoreSchemeOf(source.url));
+  return found == event_parsers_.end() ? EventParser() : found->second;
 }
 
 }  // namespace partingest

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/guarded.h"
 #include "base/status.h"
 #include "model/report_counts.h"
 
@@ -18,9 +19,10 @@ constexpr absl::Duration kLongestHold = absl::Minutes(15);
 
 }  // namespace
 
-EventConsumer::EventConsumer(WatchState& state, EventRoot root)
+EventConsumer::EventConsumer(WatchState& state, EventParser parse, EventRoot root)
     : state_(state),
       queue_(*state.options.queue),
+      parse_(std::move(parse)),
       root_(std::move(root)),
       keeper_(queue_, state.clock(), state.options.visibility),
       batch_size_(static_cast<size_t>(state.options.max_messages)) {}
@@ -99,9 +101,10 @@ void EventConsumer::Accept(const QueueMessage& message) {
 }
 
 absl::Status EventConsumer::FindKeys(const QueueMessage& message, Held& held) const {
-  PARTINGEST_ASSIGN_OR_RETURN(const std::vector<EventObject> objects, ParseS3Event(message.body));
-  for (const EventObject& object : objects) {
-    std::optional<std::string> key = root_.KeyOf(object);
+  PARTINGEST_ASSIGN_OR_RETURN(const std::vector<std::string> urls,
+                              Guarded("the event parser", [&] { return parse_(message); }));
+  for (const std::string& url : urls) {
+    std::optional<std::string> key = root_.KeyOf(url);
     if (!key) continue;
     const KeyClass found = Engine(state_.pipeline).spec().filter.Classify(*key);
     if (found.kind != KeyKind::kData) continue;

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "services/watch/event_root.h"
 #include "services/watch/guarded_queue.h"
 #include "services/watch/outage.h"
-#include "services/watch/s3_event.h"
 #include "services/watch/visibility_keeper.h"
 #include "services/watch/watch_state.h"
 
@@ -19,7 +19,7 @@ namespace partingest {
 class EventConsumer {
  public:
   // `state` has a queue, and outlives it.
-  EventConsumer(WatchState& state, EventRoot root);
+  EventConsumer(WatchState& state, EventParser parse, EventRoot root);
   // Gives back the messages in hand.
   ~EventConsumer();
 
@@ -53,6 +53,7 @@ class EventConsumer {
 
   WatchState& state_;
   GuardedQueue queue_;
+  const EventParser parse_;
   const EventRoot root_;
   VisibilityKeeper keeper_;
 

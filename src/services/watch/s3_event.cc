@@ -1,53 +1,30 @@
-#include "services/watch/s3_event.h"
-
 #include <algorithm>
-#include <initializer_list>
-#include <utility>
 
-#include "absl/strings/str_split.h"
 #include "base/percent_decode.h"
 #include "base/status.h"
-#include "base/urls.h"
-#include "nlohmann/json.hpp"
+#include "services/watch/event_json.h"
+#include "services/watch/event_parsers.h"
 
 namespace partingest {
+namespace events {
 namespace {
 
-using EventJson = nlohmann::json;
-using EventObjects = std::vector<EventObject>;
-
-constexpr size_t kLongestS3Key = 1024;
-
-// Empty if there is no string at the path.
-std::string_view TextAt(const EventJson& json, std::initializer_list<const char*> path) {
-  const EventJson* value = &json;
-  for (const char* const name : path) {
-    const auto found = value->find(name);
-    if (found == value->end()) return {};
-    value = &*found;
-  }
-  if (!value->is_string()) return {};
-  return value->get_ref<const std::string&>();
+std::string FormDecode(std::string_view key) {
+  std::string text(key);
+  std::ranges::replace(text, '+', ' ');
+  return internal::PercentDecode(text);
 }
 
-std::string FormDecode(std::string key) {
-  std::ranges::replace(key, '+', ' ');
-  return internal::PercentDecode(key);
+NamedObject S3ObjectIn(const Json& event, const char* section) {
+  return {.bucket = TextAt(event, {section, "bucket", "name"}),
+          .key = TextAt(event, {section, "object", "key"})};
 }
 
-absl::StatusOr<EventObject> ObjectIn(const EventJson& event, const char* section) {
-  EventObject object{.bucket = std::string(TextAt(event, {section, "bucket", "name"})),
-                     .key = std::string(TextAt(event, {section, "object", "key"}))};
-  if (object.bucket.empty() || object.key.empty()) {
-    return absl::DataLossError("an event names no bucket or no key");
-  }
-  return object;
-}
-
-absl::StatusOr<EventObjects> ParseRecords(const EventJson& records) {
-  EventObjects objects;
-  for (const EventJson& record : records) {
-    PARTINGEST_ASSIGN_OR_RETURN(EventObject object, ObjectIn(record, "s3"));
+absl::StatusOr<Urls> ParseS3Records(const Json& records) {
+  Urls urls;
+  for (const Json& record : records) {
+    const NamedObject object = S3ObjectIn(record, "s3");
+    PARTINGEST_RETURN_IF_ERROR(CheckNamed(object));
     const std::string_view version = TextAt(record, {"eventVersion"});
     if (!version.empty() && version.substr(0, version.find('.')) != "2") {
       return absl::DataLossError("its eventVersion is not 2.x");
@@ -57,47 +34,33 @@ absl::StatusOr<EventObjects> ParseRecords(const EventJson& records) {
     const bool removal = name.starts_with("ObjectRemoved") || name.starts_with("LifecycleExpir");
     // Removing one version can make an older one current.
     if (removal && TextAt(record, {"s3", "object", "versionId"}).empty()) continue;
-    object.key = FormDecode(std::move(object.key));
-    objects.push_back(std::move(object));
+    AddUrl("s3", {object.bucket, FormDecode(object.key)}, urls);
   }
-  return objects;
+  return urls;
 }
 
-absl::StatusOr<EventObjects> ParseEventBridge(const EventJson& event) {
-  PARTINGEST_ASSIGN_OR_RETURN(const EventObject object, ObjectIn(event, "detail"));
+absl::StatusOr<Urls> ParseEventBridge(const Json& event) {
+  const NamedObject object = S3ObjectIn(event, "detail");
+  PARTINGEST_RETURN_IF_ERROR(CheckNamed(object));
+  Urls urls;
   if (TextAt(event, {"detail-type"}) == "Object Deleted" &&
       TextAt(event, {"detail", "object", "version-id"}).empty()) {
-    return EventObjects();
+    return urls;
   }
   // These keys come raw, but AWS does not promise it, and a wrong guess costs only a look-up.
-  EventObjects objects = {object};
-  if (std::string decoded = FormDecode(object.key); decoded != object.key) {
-    objects.push_back({.bucket = object.bucket, .key = std::move(decoded)});
-  }
-  return objects;
+  AddUrl("s3", object, urls);
+  AddUrl("s3", {object.bucket, FormDecode(object.key)}, urls);
+  return urls;
 }
 
-EventJson ParseLeniently(std::string_view text) {
-  return EventJson::parse(text, nullptr, /*allow_exceptions=*/false);
-}
-
-bool IsPlainKey(std::string_view key) {
-  if (key.empty() || key.starts_with('/') || key.find('\0') != key.npos) return false;
-  const std::vector<std::string> segments = absl::StrSplit(internal::ToAbsl(key), '/');
-  return std::ranges::none_of(
-      segments, [](const std::string& segment) { return segment == "." || segment == ".."; });
-}
-
-}  // namespace
-
-absl::StatusOr<std::vector<EventObject>> ParseS3Event(std::string_view body) {
-  EventJson event = ParseLeniently(body);
+absl::StatusOr<Urls> ParseS3Body(std::string_view body) {
+  Json event = ParseLeniently(body);
   if (TextAt(event, {"Type"}) == "Notification") event = ParseLeniently(TextAt(event, {"Message"}));
   if (!event.is_object()) return absl::DataLossError("it is not a JSON object");
-  if (TextAt(event, {"Event"}) == "s3:TestEvent") return EventObjects();
+  if (TextAt(event, {"Event"}) == "s3:TestEvent") return Urls();
   if (TextAt(event, {"source"}) == "aws.s3") return ParseEventBridge(event);
   if (const auto records = event.find("Records"); records != event.end() && records->is_array()) {
-    return ParseRecords(*records);
+    return ParseS3Records(*records);
   }
   if (TextAt(event, {"Type"}) == "SubscriptionConfirmation") {
     return absl::DataLossError("it asks a person to confirm an SNS subscription");
@@ -105,23 +68,11 @@ absl::StatusOr<std::vector<EventObject>> ParseS3Event(std::string_view body) {
   return absl::DataLossError("it is not an S3 event");
 }
 
-std::optional<EventRoot> EventRoot::Parse(std::string_view url) {
-  std::optional<BucketUrl> place = SplitBucketUrl(url, "s3");
-  if (!place || place->bucket.empty()) return std::nullopt;
-  EventRoot root;
-  root.bucket_ = std::move(place->bucket);
-  root.folder_ = std::move(place->root);
-  return root;
-}
+}  // namespace
+}  // namespace events
 
-std::optional<std::string> EventRoot::KeyOf(const EventObject& object) const {
-  if (object.bucket != bucket_ || !object.key.starts_with(folder_) ||
-      object.key.size() > kLongestS3Key) {
-    return std::nullopt;
-  }
-  std::string key = object.key.substr(folder_.size());
-  if (!IsPlainKey(key)) return std::nullopt;
-  return key;
+absl::StatusOr<std::vector<std::string>> ParseS3Event(const QueueMessage& message) {
+  return events::ParseS3Body(message.body);
 }
 
 }  // namespace partingest

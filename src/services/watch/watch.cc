@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
+#include <string>
 #include <system_error>
 #include <utility>
 
@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "model/report_json.h"
 #include "services/watch/event_consumer.h"
+#include "services/watch/event_parsers.h"
 
 namespace partingest {
 namespace {
@@ -34,14 +35,16 @@ absl::Status CheckWatchOptions(const WatchOptions& options) {
 absl::StatusOr<std::unique_ptr<EventConsumer>> ConsumerFor(WatchState& state) {
   const WatchOptions& options = state.options;
   if (options.queue == nullptr) return std::unique_ptr<EventConsumer>();
-  std::optional<EventRoot> root = EventRoot::Parse(
-      options.events_url.empty() ? state.pipeline.options().source.url : options.events_url);
-  if (!root) {
+  const std::string& url =
+      options.events_url.empty() ? state.pipeline.options().source.url : options.events_url;
+  EventParser parse = options.parse_event ? options.parse_event : BundledEventParser(url);
+  if (!parse) {
     return absl::InvalidArgumentError(
-        "a queue carries S3 events, so source.url must have the form s3://bucket/folder/");
+        "events need a source.url of the form s3://bucket/, gs://bucket/ or az://container/, or a "
+        "parser of their own");
   }
   try {
-    return std::make_unique<EventConsumer>(state, *std::move(root));
+    return std::make_unique<EventConsumer>(state, std::move(parse), EventRoot(url));
   } catch (const std::system_error& error) {
     return internal::Annotate(absl::ResourceExhaustedError(error.what()), "start a thread");
   }

@@ -59,7 +59,7 @@ absl::StatusOr<std::shared_ptr<ObjectStore>> NewAzureStore(std::string_view url,
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewAzureStore(
     AzureOptions options, std::shared_ptr<Azure::Storage::Blobs::BlobContainerClient> client);
 
-// Adds the scheme "az".
+// Adds the scheme "az", and the queues of azure_queue.h for such sources.
 void RegisterAzure(Registry& registry);
 
 }  // namespace partingest
