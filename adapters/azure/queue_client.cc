@@ -1,5 +1,7 @@
 #include "queue_client.h"
 
+#include <azure/core/http/curl_transport.hpp>
+#include <azure/identity/default_azure_credential.hpp>
 #include <azure/storage/common/internal/constants.hpp>
 #include <azure/storage/common/internal/shared_key_policy.hpp>
 #include <azure/storage/common/internal/storage_per_retry_policy.hpp>
@@ -12,6 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "client.h"
+#include "common/certificates.h"
 
 namespace partingest::azure {
 namespace {
@@ -24,6 +27,19 @@ constexpr const char* kQueueApiVersion = "2019-12-12";
 
 std::string SecondsParameter(absl::Duration duration) {
   return std::to_string(absl::ToInt64Seconds(absl::Ceil(duration, absl::Seconds(1))));
+}
+
+core::Credentials::TokenCredentialOptions QueueTransport(const AzureOptions& access) {
+  const internal::Certificates trusted = internal::HostCertificates();
+  core::Http::CurlTransportOptions curl;
+  curl.ConnectionTimeout = absl::ToChronoMilliseconds(access.connect_timeout);
+  curl.NoSignal = true;
+  curl.CAInfo = trusted.file;
+  curl.CAPath = trusted.folder;
+  core::Credentials::TokenCredentialOptions options;
+  options.Transport.Transport = std::make_shared<core::Http::CurlTransport>(curl);
+  options.Retry.MaxRetries = 0;
+  return options;
 }
 
 // Adds a SAS to `url`, or a policy that signs to `policies`.
@@ -44,7 +60,7 @@ void AuthorizeQueue(const AzureOptions& access, core::Url& url, QueuePolicies& p
     request.Scopes = {storage::StorageScope};
     policies.push_back(
         std::make_unique<core::Http::Policies::_internal::BearerTokenAuthenticationPolicy>(
-            SharedCredential(access), request));
+            std::make_shared<Azure::Identity::DefaultAzureCredential>(QueueTransport(access)), request));
   }
   url.SetQueryParameters(with_sas.GetQueryParameters());
   if (key) policies.push_back(std::make_unique<storage::SharedKeyPolicy>(key));
@@ -94,7 +110,7 @@ QueueClient::QueueClient(const std::string& url, const AzureOptions& access)
   policies.push_back(std::make_unique<storage::StoragePerRetryPolicy>());
   AuthorizeQueue(access, messages_url_, policies);
   pipeline_ = std::make_unique<core::Http::_internal::HttpPipeline>(
-      SharedClientOptions(access), "partingest", "1", std::move(policies), QueuePolicies());
+      QueueTransport(access), "partingest", "1", std::move(policies), QueuePolicies());
 }
 
 std::vector<QueueMessage> QueueClient::GetMessages(int count, absl::Duration visibility) const {

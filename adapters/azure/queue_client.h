@@ -12,7 +12,7 @@
 
 namespace partingest::azure {
 
-// The three calls of the queue service's REST API that a receiver needs, on the transport and
+// The three calls of the queue service's REST API that a receiver needs, with the
 // credentials of the blob store. Each makes one attempt, and throws as the SDK's clients do.
 // Thread-safe.
 class QueueClient {

@@ -25,6 +25,7 @@ ENV = {
     if not name.startswith(("AWS_", "AZURE_", "CLOUD_STORAGE_", "GOOGLE_", "PG"))
 } | {
     "GCE_METADATA_ROOT": DEAD_END,
+    "PUBSUB_EMULATOR_HOST": DEAD_END,
     "CLOUD_STORAGE_EMULATOR_ENDPOINT": f"http://{DEAD_END}",
     "AWS_EC2_METADATA_DISABLED": "true",
     "AWS_REGION": "us-east-1",

@@ -16,7 +16,8 @@
 #include "partingest/pipeline_file.h"
 #include "partingest/testing/fake_clock.h"
 #include "partingest/testing/memory_store.h"
-#include "services/watch/s3_event.h"
+#include "services/watch/event_parsers.h"
+#include "services/watch/event_root.h"
 #include "source/manifest/entry_keys.h"
 #include "source/manifest/manifest_file.h"
 
@@ -150,11 +151,14 @@ void RequireBelowTheRoot(const std::optional<std::string>& key) {
 }
 
 bool Event(std::string_view input) {
-  const auto objects = ParseS3Event(input);
-  if (!objects.ok()) return false;
-  const EventRoot root = *EventRoot::Parse("s3://vendor/exports/");
-  for (const EventObject& object : *objects) RequireBelowTheRoot(root.KeyOf(object));
-  return true;
+  bool parsed = false;
+  for (const char* root : {"s3://vendor/exports/", "gs://vendor/exports/", "az://vendor/exports/"}) {
+    const auto urls = BundledEventParser(root)({.body = std::string(input)});
+    if (!urls.ok()) continue;
+    parsed = true;
+    for (const std::string& url : *urls) RequireBelowTheRoot(EventRoot(root).KeyOf(url));
+  }
+  return parsed;
 }
 
 bool Manifest(std::string_view input) {

@@ -30,6 +30,7 @@ void IsolateFromClouds() {
   setenv("AWS_SHARED_CREDENTIALS_FILE", "/dev/null", 1);
   const std::string dead_end = DeadEnd();
   setenv("GCE_METADATA_ROOT", dead_end.c_str(), 1);
+  setenv("PUBSUB_EMULATOR_HOST", dead_end.c_str(), 1);
   setenv("CLOUD_STORAGE_EMULATOR_ENDPOINT", ("http://" + dead_end).c_str(), 1);
   for (const char* name :
        {"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -34,6 +35,7 @@ class MemoryQueue : public Queue {
       : clock_(std::move(clock)), options_(options) {}
 
   void Send(std::string body);
+  void SendWithAttributes(std::string body, std::map<std::string, std::string> attributes);
 
   // The messages that are neither deleted nor dead, and those of them that are hidden now.
   std::vector<QueueMessage> Remaining() const;

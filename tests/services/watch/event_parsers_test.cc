@@ -1,15 +1,26 @@
-#include "services/watch/s3_event.h"
+#include "services/watch/event_parsers.h"
 
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/escaping.h"
+#include "conformance/checked.h"
 #include "conformance/test_macros.h"
 #include "event_samples.h"
 #include "gmock/gmock.h"
+#include "services/watch/event_root.h"
 
 namespace partingest {
 namespace {
+
+std::vector<std::string> KeysBelow(const char* root, const QueueMessage& message) {
+  std::vector<std::string> keys;
+  for (const std::string& url : testing::Checked(BundledEventParser(root)(message))) {
+    if (const auto key = EventRoot(root).KeyOf(url)) keys.push_back(*key);
+  }
+  return keys;
+}
 
 TEST(S3Event, GivesTheKeysBelowTheRoot) {
   const std::vector<std::pair<std::string, std::vector<std::string>>> cases = {
@@ -36,15 +47,8 @@ TEST(S3Event, GivesTheKeysBelowTheRoot) {
       {DirectEvent("v1/a%00b"), {}},
       {DirectEvent("v1/" + std::string(1022, 'a')), {}},
   };
-  const EventRoot root = EventRoot::Parse("s3://vendor/v1").value();
   for (const auto& [body, want] : cases) {
-    SCOPED_TRACE(body);
-    ASSERT_OK_AND_ASSIGN(const std::vector<EventObject> objects, ParseS3Event(body));
-    std::vector<std::string> keys;
-    for (const EventObject& object : objects) {
-      if (const auto key = root.KeyOf(object)) keys.push_back(*key);
-    }
-    EXPECT_EQ(keys, want);
+    EXPECT_EQ(KeysBelow("s3://vendor/v1", {.body = body}), want) << body;
   }
 }
 
@@ -62,7 +66,77 @@ TEST(S3Event, RefusesWhatIsNoEvent) {
        "eventVersion"},
       {R"({"Type":"SubscriptionConfirmation"})", "confirm"},
   };
-  for (const auto& [body, why] : cases) EXPECT_ERROR(ParseS3Event(body), kDataLoss, why);
+  for (const auto& [body, why] : cases) EXPECT_ERROR(ParseS3Event({.body = body}), kDataLoss, why);
+}
+
+TEST(GcsEvent, GivesTheKeysBelowTheRoot) {
+  const auto binary = [](const std::string& type) {
+    return QueueMessage{.body = GcsResource("v1/a"),
+                        .attributes = {{"ce-type", "google.cloud.storage.object.v1." + type}}};
+  };
+  const std::vector<std::pair<QueueMessage, std::vector<std::string>>> cases = {
+      {GcsNotification("v1/dt=1/a b+é%41"), {"dt=1/a b+é%41"}},
+      {GcsNotification("v1/a", "OBJECT_METADATA_UPDATE"), {"a"}},
+      {{.body = GcsResource("v1/a+%41")}, {"a+%41"}},
+      {{.body = GcsCloudEvent("v1/a")}, {"a"}},
+      {binary("finalized"), {"a"}},
+      {binary("deleted"), {}},
+      {{.body = GcsCloudEvent("v1/a", "archived")}, {}},
+      {GcsNotification("v1/a", "OBJECT_DELETE"), {}},
+      {GcsNotification("v1/a", "OBJECT_ARCHIVE"), {}},
+      {GcsNotification("v10/a"), {}},
+      {GcsNotification("v1/../a"), {}},
+  };
+  for (const auto& [message, want] : cases) {
+    EXPECT_EQ(KeysBelow("gs://vendor/v1/", message), want)
+        << message.body << ::testing::PrintToString(message.attributes);
+  }
+  EXPECT_TRUE(KeysBelow("gs://vend", GcsNotification("a")).empty());
+}
+
+TEST(GcsEvent, RefusesWhatIsNoEvent) {
+  for (const std::string& body : {std::string(), std::string("[7]"), DirectEvent("v1/a")}) {
+    EXPECT_ERROR(ParseGcsEvent({.body = body}), kDataLoss, "not a Cloud Storage event");
+  }
+  EXPECT_ERROR(ParseGcsEvent(GcsNotification("")), kDataLoss, "no key");
+  EXPECT_ERROR(ParseGcsEvent({.body = R"({"kind":"storage#object","name":"a"})"}), kDataLoss, "no bucket");
+}
+
+TEST(EventGridEvent, GivesTheKeysBelowTheRoot) {
+  const std::vector<std::pair<std::string, std::vector<std::string>>> cases = {
+      {GridEvent("v1/dt=1/a b+é"), {"dt=1/a b+é"}},
+      {GridEvent("v1/a%20b"), {"a%20b", "a b"}},
+      {GridEvent("v1/blobs/a", "BlobCreated", "PutBlockList", "type"), {"blobs/a"}},
+      {"[" + GridEvent("v1/a") + "," + GridEvent("v1/b") + "]", {"a", "b"}},
+      {GridEvent("v1/a", "BlobCreated", "FlushWithClose"), {"a"}},
+      {GridEvent("v1/a", "BlobRenamed", "RenameFile"), {"a"}},
+      {GridEvent("v1/a", "BlobTierChanged", "SetBlobTier"), {"a"}},
+      {GridEvent("v1/a", "BlobCreated", "CreateFile"), {}},
+      {GridEvent("v1/a", "BlobCreated", "SftpCreate"), {}},
+      {GridEvent("v1/a", "BlobDeleted", "DeleteBlob"), {}},
+      {GridEvent("v1/a", "DirectoryCreated", "CreateDirectory"), {}},
+      {GridEvent("v2/a"), {}},
+      {GridEvent("v1/../a"), {}},
+  };
+  for (const auto& [body, want] : cases) {
+    EXPECT_EQ(KeysBelow("az://vendor/v1", {.body = body}), want) << body;
+    EXPECT_EQ(KeysBelow("az://vendor/v1", {.body = absl::Base64Escape(body)}), want) << body;
+  }
+}
+
+TEST(EventGridEvent, RefusesWhatIsNoEvent) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"", "JSON"},
+      {absl::Base64Escape("hello"), "JSON"},
+      {GridEvent("v1/a").substr(0, 60), "JSON"},
+      {"[7]", "not an Event Grid event"},
+      {R"({"eventType":"Microsoft.KeyVault.SecretExpired"})", "not an Event Grid event"},
+      {GridEvent(""), "no key"},
+      {R"({"type":"Microsoft.Storage.BlobCreated","subject":"/blobServices/default/containers/c"})", "no key"},
+  };
+  for (const auto& [body, why] : cases) {
+    EXPECT_ERROR(ParseEventGridEvent({.body = body}), kDataLoss, why);
+  }
 }
 
 }  // namespace

@@ -246,10 +246,27 @@ TEST_F(Watching, EndsWhenEventsMeetWrongSettings) {
   EXPECT_THAT(queue->Remaining(), SizeIs(1));
 }
 
+TEST_F(Watching, AHostsParserServesAnyStoreAndMayThrow) {
+  options.source.url = "vault://vendor/v1";
+  watch.parse_event = [](const QueueMessage& message) {
+    return std::vector{"vault://vendor/v1/" + message.attributes.at("key")};
+  };
+  ASSERT_OK_AND_ASSIGN(const WatchTotals totals, WatchFor(2, [&](int run) {
+                         if (run > 1) return;
+                         store->Put(Key(1, "a"), Events({"a"}));
+                         queue->SendWithAttributes("", {{"key", Key(1, "a")}});
+                         queue->Send("it has no key");
+                       }));
+  EXPECT_THAT(Rows(), ElementsAre("a=sent"));
+  EXPECT_EQ(totals.event_runs, 1);
+  EXPECT_EQ(totals.messages_deleted, 1);
+  EXPECT_EQ(totals.messages_poison, 1);
+}
+
 TEST_F(Watching, RefusesBadOptions) {
   EXPECT_ERROR(Watch(Worker(), {.interval = absl::ZeroDuration()}), kInvalidArgument, "interval");
   EXPECT_ERROR(Watch(Worker(), {.max_messages = 0}), kInvalidArgument, "message");
-  EXPECT_ERROR(Watch(Worker(), {.queue = queue, .events_url = "gs://b"}), kInvalidArgument, "s3:");
+  EXPECT_ERROR(Watch(Worker(), {.queue = queue, .events_url = "/in"}), kInvalidArgument, "s3:");
 }
 
 TEST_F(Watching, AFloodOfEventsDoesNotHideRoutineRuns) {
