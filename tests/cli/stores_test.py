@@ -32,14 +32,14 @@ def azure_signature(*lines):
     return base64.b64encode(digest).decode()
 
 
-def azure_sas(permissions):
-    fields = {"sp": permissions, "ss": "b", "srt": "sco", "st": "", "se": "2099-01-01T00:00:00Z"}
-    fields |= {"sip": "", "spr": "", "sv": AZURE_VERSION}
+def azure_sas(permissions, services="b"):
+    fields = {"sp": permissions, "ss": services, "srt": "sco", "st": ""}
+    fields |= {"se": "2099-01-01T00:00:00Z", "sip": "", "spr": "", "sv": AZURE_VERSION}
     fields["sig"] = azure_signature("test", *fields.values(), "")
     return urllib.parse.urlencode({name: value for name, value in fields.items() if value})
 
 
-class StoresTest(CommandTest):
+class CloudCase(CommandTest):
     def setUp(self):
         super().setUp()
         self.bucket = f"cli-{uuid.uuid4().hex}"
@@ -64,7 +64,10 @@ class StoresTest(CommandTest):
         connection.request(method, path, body, headers or {})
         response = connection.getresponse()
         self.assertIn(response.status, (200, 201), response.read())
+        return response
 
+
+class StoresTest(CloudCase):
     def load(self, url, **options):
         """Loads a source into a new database, and returns what does not depend on the store."""
         for file in self.root.glob("warehouse.db*"):

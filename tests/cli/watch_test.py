@@ -37,6 +37,40 @@ class WatchCase(CommandTest):
         process.send_signal(number)
         return json.loads(self.finish(process, 128 + number)[0])
 
+    def drain(self, count):
+        deadline = time.monotonic() + TIMEOUT
+        while count():
+            self.assertLess(time.monotonic(), deadline, "the queue did not drain")
+            time.sleep(0.1)
+
+    def check_a_kill_and_lost_events(self, queue_words, deliver, publish, count):
+        """`deliver` stores objects and returns their events, which `publish` puts in the queue.
+
+        The mode is append, so an object that was loaded twice would show.
+        """
+        self.configure(sink={"mode": "append"})
+        words = *queue_words, "--interval", "1h", "--visibility", "1s"
+        process = self.watch(*words, "--max-messages", "5", "--requests-per-second", "8")
+        self.read_until(process, "routine run")
+
+        ids = [f"{number:02}-{row}" for number in range(50) for row in "ab"]
+        sent = deliver({key(3 + n % 2, f"{n}.json"): events(*ids[2 * n :][:2]) for n in range(50)})
+        self.assertEqual(len(sent), 50)
+        kept = [event for place, event in enumerate(sent) if place % 10]
+        publish(kept[:30])
+        self.read_until(process, " message")
+        process.kill()
+        process.wait()
+        self.assertTrue(0 < len(self.ids()) < 60)
+        self.assertGreater(count(), 0)
+
+        publish(kept[30:] + kept[:5])
+        process = self.watch(*words)
+        self.drain(count)
+        totals = self.stop(process)
+        self.assertEqual((totals["run_errors"], totals["messages_poison"]), (0, 0))
+        self.assertEqual(self.ids(), ids)
+
 
 class IntervalTest(WatchCase):
     def test_it_loads_what_arrives_until_a_signal(self):
@@ -54,7 +88,7 @@ class IntervalTest(WatchCase):
         self.assertIn("interval", self.json("watch", "--interval", "0s", exits=2)["error"])
         self.assertIn("--queue", self.json("watch", "--visibility", "5s", exits=2)["error"])
         error = self.json("watch", "--queue", "http://127.0.0.1/1/q", exits=2)["error"]
-        self.assertIn("a source in S3" if HAS_S3 else "this build lacks", error)
+        self.assertIn("a source in S3", error)
         self.configure(source={"url": "unmounted"})
         self.assertIn("unmounted", self.json("watch", exits=3)["error"])
 
@@ -128,12 +162,9 @@ class QueueTest(WatchCase):
             entries = [{"Id": str(place), "MessageBody": body} for place, body in batch]
             self.sqs("SendMessageBatch", QueueUrl=queue, Entries=entries)
 
-    def drain(self, queue):
-        deadline = time.monotonic() + TIMEOUT
+    def count(self, queue):
         counts = "ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"
-        while {value for name, value in self.attributes(queue).items() if name in counts} != {"0"}:
-            self.assertLess(time.monotonic(), deadline, "the queue did not drain")
-            time.sleep(0.1)
+        return sum(int(value) for name, value in self.attributes(queue).items() if name in counts)
 
     def test_events_load_objects_and_poison_goes_to_the_dead_letters(self):
         dead = self.new_queue()
@@ -144,7 +175,7 @@ class QueueTest(WatchCase):
         self.read_until(process, "routine run")
         self.send(queue, ["not an event"])
         self.put(key(1, "b c+é.json"), events("a", "b"))
-        self.drain(queue)
+        self.drain(lambda: self.count(queue))
         totals = self.stop(process)
         self.assertEqual(self.ids(), ["a", "b"])
         self.assertEqual(self.take_all(dead), ["not an event"])
@@ -154,27 +185,15 @@ class QueueTest(WatchCase):
     def test_a_kill_and_lost_events_leave_every_row_once(self):
         staging, queue = self.new_queue(VisibilityTimeout="600"), self.new_queue()
         self.notify(staging)
-        words = "--queue", queue, "--interval", "1h", "--visibility", "1s"
-        process = self.watch(*words, "--max-messages", "5", "--requests-per-second", "8")
-        self.read_until(process, "routine run")
 
-        ids = [f"{number:02}-{row}" for number in range(50) for row in "ab"]
-        for number in range(50):
-            self.put(key(3 + number % 2, f"{number}.json"), events(*ids[2 * number :][:2]))
-        bodies = [body for body in self.take_all(staging) if "Records" in body]
-        self.assertEqual(len(bodies), 50)
-        kept = [body for place, body in enumerate(bodies) if place % 10]
-        self.send(queue, kept[:30])
-        self.read_until(process, " message")
-        process.kill()
-        process.wait()
-        self.assertTrue(0 < len(self.ids()) <= 60)
+        def deliver(objects):
+            for name, data in objects.items():
+                self.put(name, data)
+            return [body for body in self.take_all(staging) if "Records" in body]
 
-        self.send(queue, kept[30:] + kept[:5])
-        process = self.watch(*words)
-        self.drain(queue)
-        self.assertEqual(self.stop(process)["run_errors"], 0)
-        self.assertEqual(self.ids(), ids)
+        self.check_a_kill_and_lost_events(
+            ["--queue", queue], deliver, lambda bodies: self.send(queue, bodies), lambda: self.count(queue)
+        )
 
     def test_a_stop_during_a_read_gives_the_message_back(self):
         queue = self.new_queue()

@@ -100,10 +100,14 @@ absl::StatusOr<std::shared_ptr<Queue>> Registry::OpenQueue(const QueueOptions& q
   if (queue.url.empty()) return absl::InvalidArgumentError("the queue's URL is empty");
   const std::string scheme = SchemeOf(queue.url);
   const bool of_the_cloud = scheme.empty() || scheme == "http" || scheme == "https";
+  if (of_the_cloud && !queues_.contains(StoreSchemeOf(source.url))) {
+    return absl::InvalidArgumentError(fmt::format(
+        R"(no queue serves a source with the scheme "{}": a queue needs a source in S3, GCS or )"
+        "Azure, and a build with the s3, pubsub or azure adapter to match",
+        StoreSchemeOf(source.url)));
+  }
   PARTINGEST_ASSIGN_OR_RETURN(const QueueFactory* open,
-                              of_the_cloud
-                                  ? FindFactory(queues_, "a queue for source.url", source.url)
-                                  : FindFactory(queues_, "the queue's URL", queue.url));
+                              FindFactory(queues_, "the queue's URL", of_the_cloud ? source.url : queue.url));
   return Guarded("an adapter's factory", [&] { return (*open)(queue, source); });
 }
 
