@@ -43,7 +43,8 @@ class PopReceipts {
     replaced_.erase(receipt);
   }
 
-  // A receiver may leave a message to the queue without saying so. Its receipt then counts as stale.
+  // A receiver may leave a message to the queue without saying so. Its receipt then counts as
+  // stale.
   void ForgetAbandoned() {
     const absl::Time long_ago = absl::Now() - absl::Minutes(10);
     const std::scoped_lock lock(mutex_);

@@ -60,7 +60,8 @@ void AuthorizeQueue(const AzureOptions& access, core::Url& url, QueuePolicies& p
     request.Scopes = {storage::StorageScope};
     policies.push_back(
         std::make_unique<core::Http::Policies::_internal::BearerTokenAuthenticationPolicy>(
-            std::make_shared<Azure::Identity::DefaultAzureCredential>(QueueTransport(access)), request));
+            std::make_shared<Azure::Identity::DefaultAzureCredential>(QueueTransport(access)),
+            request));
   }
   url.SetQueryParameters(with_sas.GetQueryParameters());
   if (key) policies.push_back(std::make_unique<storage::SharedKeyPolicy>(key));

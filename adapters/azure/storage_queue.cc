@@ -66,7 +66,8 @@ class StorageQueue final : public Queue {
     return ForEach("change visibility in", receipts,
                    [&](const QueueClient& client, const std::string& receipt, const auto& newest) {
                      receipts_.Replace(
-                         receipt, client.UpdateVisibility(newest.id, newest.pop_receipt, visibility),
+                         receipt,
+                         client.UpdateVisibility(newest.id, newest.pop_receipt, visibility),
                          visibility);
                    });
   }

@@ -44,8 +44,8 @@ absl::Status TokenFailure(const cloud::Status& failure) {
 
 absl::StatusOr<AccessTokens> OpenAccessTokens(const PubSubOptions& options) {
   PARTINGEST_ASSIGN_OR_RETURN(const auto credentials, CredentialsOf(options));
-  return AccessTokens([source = cloud::rest_internal::MapCredentials(*credentials)]()
-                          -> absl::StatusOr<std::string> {
+  return AccessTokens([source = cloud::rest_internal::MapCredentials(
+                           *credentials)]() -> absl::StatusOr<std::string> {
     const auto token = source->GetToken(std::chrono::system_clock::now());
     if (!token) return TokenFailure(token.status());
     return token->token;

@@ -77,7 +77,8 @@ class PubSubQueue final : public Queue {
     receipts.reserve(messages.size());
     for (const QueueMessage& message : messages) receipts.push_back(message.receipt);
     // A message whose own receipt is refused only comes again sooner.
-    PARTINGEST_RETURN_IF_ERROR(subscriber->ModifyAckDeadline(receipts, request.visibility).status());
+    PARTINGEST_RETURN_IF_ERROR(
+        subscriber->ModifyAckDeadline(receipts, request.visibility).status());
     return messages;
   }
 

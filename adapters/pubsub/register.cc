@@ -16,9 +16,9 @@ absl::StatusOr<std::shared_ptr<Queue>> OpenSubscription(const QueueOptions& queu
     return option.first != "credentials_file" && option.first != "stall_timeout";
   });
   PubSubOptions options{.subscription = queue.url, .endpoint = queue.endpoint};
-  PARTINGEST_RETURN_IF_ERROR(internal::StoreSettings("GCS").Parse(
-      shared,
-      {{"credentials_file", &options.credentials_file}, {"stall_timeout", &options.stall_timeout}}));
+  PARTINGEST_RETURN_IF_ERROR(
+      internal::StoreSettings("GCS").Parse(shared, {{"credentials_file", &options.credentials_file},
+                                                    {"stall_timeout", &options.stall_timeout}}));
   return NewPubSubQueue(std::move(options));
 }
 

@@ -78,7 +78,8 @@ absl::Status StatusOfCall(const grpc::Status& result) {
 // A subscription with exactly-once delivery fails the request, and names the receipts that are to
 // blame. The others have taken effect.
 absl::StatusOr<Statuses> StatusesOfReceipts(const grpc::Status& result, Receipts receipts) {
-  const google::cloud::ErrorInfo details = google::cloud::MakeStatusFromRpcError(result).error_info();
+  const google::cloud::ErrorInfo details =
+      google::cloud::MakeStatusFromRpcError(result).error_info();
   if (details.reason() == "EXACTLY_ONCE_ACKID_FAILURE") {
     Statuses statuses(receipts.size());
     for (size_t i = 0; i < receipts.size(); ++i) {
@@ -162,7 +163,8 @@ class GrpcSubscriber final : public Subscriber {
     while (!stop.stop_requested()) {
       const grpc_connectivity_state state = channel_->GetState(/*try_to_connect=*/true);
       if (state != GRPC_CHANNEL_IDLE && state != GRPC_CHANNEL_CONNECTING) break;
-      if (absl::Now() > give_up) return absl::UnavailableError("no connection within stall_timeout");
+      if (absl::Now() > give_up)
+        return absl::UnavailableError("no connection within stall_timeout");
       channel_->WaitForStateChange(state, absl::ToChronoTime(absl::Now() + kConnectingTick));
     }
     context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));

@@ -12,8 +12,8 @@
 
 namespace partingest::pubsub {
 
-// The three calls of Pub/Sub that a receiver needs, one request each, with the codes of errors.h. It
-// keeps gRPC's heavy headers in one file. Thread-safe.
+// The three calls of Pub/Sub that a receiver needs, one request each, with the codes of errors.h.
+// It keeps gRPC's heavy headers in one file. Thread-safe.
 //
 // It uses the SDK's generated stub, because the SDK's own Subscriber retries and renews leases by
 // itself, and pulls one message at a time.

@@ -68,8 +68,8 @@ class Queue {
   // gives kAborted or, where the queue cannot tell, OK.
   virtual std::vector<absl::Status> Delete(std::span<const std::string> receipts) = 0;
 
-  // Hides the messages for `visibility` from now, and their receipts stay good. Zero gives them back
-  // at once.
+  // Hides the messages for `visibility` from now, and their receipts stay good. Zero gives them
+  // back at once.
   virtual std::vector<absl::Status> Extend(std::span<const std::string> receipts,
                                            absl::Duration visibility) = 0;
 };

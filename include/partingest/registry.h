@@ -46,8 +46,8 @@ class Registry {
   void AddStore(const std::string& scheme, StoreFactory factory);
   void AddLedger(const std::string& scheme, LedgerFactory factory);
   void AddSink(const std::string& scheme, SinkFactory factory);
-  // A cloud names its own queues by https URLs or plain names, so such a queue, or an http one, goes
-  // by the scheme of its source: "s3" for SQS. Any other goes by its own, such as "kafka".
+  // A cloud names its own queues by https URLs or plain names, so such a queue, or an http one,
+  // goes by the scheme of its source: "s3" for SQS. Any other goes by its own, such as "kafka".
   void AddQueue(const std::string& scheme, QueueFactory factory);
   // For the events of the stores with that scheme, whichever queue carries them.
   void AddEventParser(const std::string& scheme, EventParser parser);

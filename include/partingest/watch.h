@@ -31,8 +31,8 @@ struct WatchOptions {
   // Called after each run, on Watch's own thread. An exception ends the watch with kInternal.
   std::function<void(const WatchedRun&)> on_run;
 
-  // Optional. Its messages are the store's events. It must serve this pipeline alone, because events
-  // of other objects are deleted.
+  // Optional. Its messages are the store's events. It must serve this pipeline alone, because
+  // events of other objects are deleted.
   std::shared_ptr<Queue> queue;
   // The store's root as the events name it, "s3://bucket/folder/". Default: `source.url`.
   std::string events_url;

@@ -85,8 +85,8 @@ TEST_P(QueueConformance, AnEmptyQueueGivesNothingAndNoReceiptsGiveNoStatuses) {
 }
 
 TEST_P(QueueConformance, DeliversEachBodyExactlyUnderAnIdOfItsOwn) {
-  const Texts bodies = {"same", "same", R"({"a": "<b>&amp;'\n"})", "a+b %41 é 日本語 🙂",
-                        "one\ntwo",    "dGVzdA==", std::string(40'000, 'x')};
+  const Texts bodies = {"same",     "same",     R"({"a": "<b>&amp;'\n"})", "a+b %41 é 日本語 🙂",
+                        "one\ntwo", "dGVzdA==", std::string(40'000, 'x')};
   for (const std::string& body : bodies) scratch().send(body);
   const Messages messages = Take(*scratch().queue, static_cast<int>(bodies.size()));
   EXPECT_THAT(Column(messages, &QueueMessage::body), ::testing::UnorderedElementsAreArray(bodies));

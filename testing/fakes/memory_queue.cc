@@ -18,10 +18,13 @@ absl::Status StaleReceipt(const std::string& receipt) {
 
 void MemoryQueue::Send(std::string body) { SendWithAttributes(std::move(body), {}); }
 
-void MemoryQueue::SendWithAttributes(std::string body, std::map<std::string, std::string> attributes) {
+void MemoryQueue::SendWithAttributes(std::string body,
+                                     std::map<std::string, std::string> attributes) {
   const std::scoped_lock lock(mutex_);
   entries_.insert(options_.reversed ? entries_.begin() : entries_.end(),
-                  Entry{.message = {.id = fmt::format("m{}", ++sent_), .body = std::move(body), .attributes = std::move(attributes)}});
+                  Entry{.message = {.id = fmt::format("m{}", ++sent_),
+                                    .body = std::move(body),
+                                    .attributes = std::move(attributes)}});
 }
 
 std::vector<QueueMessage> MemoryQueue::Remaining() const {

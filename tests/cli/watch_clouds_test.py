@@ -28,7 +28,9 @@ class CloudWatchCase(CloudCase, WatchCase):
     def new_certificate(self):
         """For 127.0.0.1, and its own authority. Returns its path and its key's."""
         paths = self.root / "certificate.pem", self.root / "key.pem"
-        words = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        words = (
+            "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        )
         command = ["openssl", *words.split(), "-out", paths[0], "-keyout", paths[1]]
         subprocess.run(command, check=True, capture_output=True)
         return paths
@@ -85,11 +87,15 @@ class PubSubTest(CloudWatchCase):
         self.check_events_alone_load("--queue", SUBSCRIPTION)
 
     def test_a_kill_and_lost_events_leave_every_row_once(self):
-        self.check_a_kill_and_lost_events(self.start_pubsub(), self.deliver, self.publish, self.count)
+        self.check_a_kill_and_lost_events(
+            self.start_pubsub(), self.deliver, self.publish, self.count
+        )
 
     def test_what_needs_a_person_ends_it(self):
         words = self.start_pubsub()
-        self.assertIn("at most 10m", self.json("watch", *words, "--visibility", "1h", exits=2)["error"])
+        self.assertIn(
+            "at most 10m", self.json("watch", *words, "--visibility", "1h", exits=2)["error"]
+        )
         error = self.json("watch", "--queue", SUBSCRIPTION + "2", *words[2:], exits=3)
         self.assertEqual(error["code"], "NOT_FOUND")
 
@@ -135,7 +141,9 @@ class StorageQueueTest(CloudWatchCase):
         messages = []
         for name, data in objects.items():
             path = urllib.parse.quote(f"{self.path}/v1/{name}")
-            self.send("PUT", self.blobs, f"{path}?{self.sas}", data, {"x-ms-blob-type": "BlockBlob"})
+            self.send(
+                "PUT", self.blobs, f"{path}?{self.sas}", data, {"x-ms-blob-type": "BlockBlob"}
+            )
             event = {
                 "type" if len(messages) % 2 else "eventType": "Microsoft.Storage.BlobCreated",
                 "subject": f"/blobServices/default/containers/{self.bucket}/blobs/v1/{name}",
@@ -198,7 +206,9 @@ class StorageQueueTest(CloudWatchCase):
 
         # The container is public, so that only the queue needs a token.
         public = {"x-ms-blob-public-access": "container"}
-        self.send("PUT", self.blobs, f"{self.path}-public?restype=container&{self.sas}", headers=public)
+        self.send(
+            "PUT", self.blobs, f"{self.path}-public?restype=container&{self.sas}", headers=public
+        )
         options = {"endpoint": f"{self.blobs}/test", "anonymous": "true"}
         self.configure(source={"url": f"az://{self.bucket}-public/v1/", "options": options})
         for file in self.root.glob("warehouse.db*"):

@@ -192,7 +192,10 @@ class QueueTest(WatchCase):
             return [body for body in self.take_all(staging) if "Records" in body]
 
         self.check_a_kill_and_lost_events(
-            ["--queue", queue], deliver, lambda bodies: self.send(queue, bodies), lambda: self.count(queue)
+            ["--queue", queue],
+            deliver,
+            lambda bodies: self.send(queue, bodies),
+            lambda: self.count(queue),
         )
 
     def test_a_stop_during_a_read_gives_the_message_back(self):

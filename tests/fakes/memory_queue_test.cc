@@ -13,7 +13,8 @@ ScratchQueue InMemoryQueue() {
   return {.queue = queue, .send = [queue](const std::string& body) { queue->Send(body); }};
 }
 
-INSTANTIATE_TEST_SUITE_P(Memory, QueueConformance, ::testing::Values(QueueUnderTest(InMemoryQueue)));
+INSTANTIATE_TEST_SUITE_P(Memory, QueueConformance,
+                         ::testing::Values(QueueUnderTest(InMemoryQueue)));
 
 }  // namespace
 }  // namespace partingest::testing

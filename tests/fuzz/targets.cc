@@ -152,7 +152,8 @@ void RequireBelowTheRoot(const std::optional<std::string>& key) {
 
 bool Event(std::string_view input) {
   bool parsed = false;
-  for (const char* root : {"s3://vendor/exports/", "gs://vendor/exports/", "az://vendor/exports/"}) {
+  for (const char* root :
+       {"s3://vendor/exports/", "gs://vendor/exports/", "az://vendor/exports/"}) {
     const auto urls = BundledEventParser(root)({.body = std::string(input)});
     if (!urls.ok()) continue;
     parsed = true;

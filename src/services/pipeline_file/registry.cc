@@ -106,8 +106,9 @@ absl::StatusOr<std::shared_ptr<Queue>> Registry::OpenQueue(const QueueOptions& q
         "Azure, and a build with the s3, pubsub or azure adapter to match",
         StoreSchemeOf(source.url)));
   }
-  PARTINGEST_ASSIGN_OR_RETURN(const QueueFactory* open,
-                              FindFactory(queues_, "the queue's URL", of_the_cloud ? source.url : queue.url));
+  PARTINGEST_ASSIGN_OR_RETURN(
+      const QueueFactory* open,
+      FindFactory(queues_, "the queue's URL", of_the_cloud ? source.url : queue.url));
   return Guarded("an adapter's factory", [&] { return (*open)(queue, source); });
 }
 

@@ -36,9 +36,11 @@ std::string AccountSas(sas::AccountSasServices services = sas::AccountSasService
 }
 
 void Create(const http::HttpMethod& method, const std::string& url, const std::string& body) {
-  Azure::Core::IO::MemoryBodyStream stream(reinterpret_cast<const uint8_t*>(body.data()), body.size());
+  Azure::Core::IO::MemoryBodyStream stream(reinterpret_cast<const uint8_t*>(body.data()),
+                                           body.size());
   http::Request request(method, Azure::Core::Url(url + AccountSas()), &stream);
-  EXPECT_EQ(http::CurlTransport().Send(request, {})->GetStatusCode(), http::HttpStatusCode::Created);
+  EXPECT_EQ(http::CurlTransport().Send(request, {})->GetStatusCode(),
+            http::HttpStatusCode::Created);
 }
 
 ScratchQueue QueueOnAzurite(const AdapterOptions& access) {
@@ -50,7 +52,8 @@ ScratchQueue QueueOnAzurite(const AdapterOptions& access) {
   RegisterAzure(registry);
   const SourceOptions source{.url = "az://container", .options = access};
   const auto send = [url](const std::string& body) {
-    const std::string text = absl::StrReplaceAll(body, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
+    const std::string text =
+        absl::StrReplaceAll(body, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}});
     Create(http::HttpMethod::Post, url + "/messages",
            "<QueueMessage><MessageText>" + text + "</MessageText></QueueMessage>");
   };
@@ -60,14 +63,16 @@ ScratchQueue QueueOnAzurite(const AdapterOptions& access) {
 }
 
 INSTANTIATE_TEST_SUITE_P(StorageQueue, QueueConformance, ::testing::Values(QueueUnderTest([] {
-                           return QueueOnAzurite({{"account", "test"}, {"account_key", kAccountKey}});
+                           return QueueOnAzurite(
+                               {{"account", "test"}, {"account_key", kAccountKey}});
                          })));
 
 TEST(StorageQueueTest, TakesASasOrAConnectionString) {
   for (const AdapterOptions& access : std::vector<AdapterOptions>{
            {{"account", "test"}, {"sas_token", AccountSas()}},
            {{"connection_string", std::string("AccountName=test;AccountKey=") + kAccountKey}},
-           {{"connection_string", "AccountName=test;SharedAccessSignature=" + AccountSas().substr(1)}}}) {
+           {{"connection_string",
+             "AccountName=test;SharedAccessSignature=" + AccountSas().substr(1)}}}) {
     SCOPED_TRACE(::testing::PrintToString(access));
     const ScratchQueue scratch = QueueOnAzurite(access);
     if (!scratch.queue) GTEST_SKIP();
@@ -91,7 +96,8 @@ TEST(StorageQueueTest, ExplainsASasThatIsOnlyForBlobs) {
 class ScriptedQueue : public ::testing::Test {
  protected:
   ScriptedServer server;
-  const AzureOptions access{.account = "test", .sas_token = "sv=1&sig=s3cret", .stall_timeout = absl::Seconds(2)};
+  const AzureOptions access{
+      .account = "test", .sas_token = "sv=1&sig=s3cret", .stall_timeout = absl::Seconds(2)};
   const std::shared_ptr<Queue> queue = Checked(NewAzureQueue(
       {.url = server.url() + "/elsewhere/events/", .endpoint = server.url() + "/test"}, access));
 };
@@ -99,8 +105,10 @@ class ScriptedQueue : public ::testing::Test {
 TEST_F(ScriptedQueue, EachFailureCostsOneRequestAndShowsNoSecret) {
   using Code = absl::StatusCode;
   const auto error = [](int status, const std::string& name) {
-    return ScriptedServer::Answer{status, "<Error><Code>" + name + "</Code><Message>s3cret</Message></Error>",
-                                  {{"Content-Type", "application/xml"}}};
+    return ScriptedServer::Answer{
+        status,
+        "<Error><Code>" + name + "</Code><Message>s3cret</Message></Error>",
+        {{"Content-Type", "application/xml"}}};
   };
   const std::vector<std::pair<ScriptedServer::Answer, Code>> cases = {
       {error(503, "ServerBusy"), Code::kResourceExhausted},
@@ -109,7 +117,8 @@ TEST_F(ScriptedQueue, EachFailureCostsOneRequestAndShowsNoSecret) {
       {error(404, "QueueNotFound"), Code::kNotFound},
       {{200, "<html>sign in</html>"}, Code::kUnavailable},
       {{200, "<QueueMessagesList><QueueMessage><MessageId>"}, Code::kUnavailable},
-      {{200, "<QueueMessagesList><QueueMessage></QueueMessage></QueueMessagesList>"}, Code::kUnavailable},
+      {{200, "<QueueMessagesList><QueueMessage></QueueMessage></QueueMessagesList>"},
+       Code::kUnavailable},
       {{.body = "<QueueMessagesList/>", .cut_at = 3, .stall = true}, Code::kUnavailable},
   };
   for (const auto& [answer, code] : cases) {
@@ -123,18 +132,22 @@ TEST_F(ScriptedQueue, EachFailureCostsOneRequestAndShowsNoSecret) {
 }
 
 TEST_F(ScriptedQueue, SendsTheNewestPopReceiptEncoded) {
-  server.Add({200, "<QueueMessagesList><QueueMessage><MessageId>m</MessageId><PopReceipt>a+/=</PopReceipt>"
-                   "<MessageText/></QueueMessage></QueueMessagesList>"});
+  server.Add(
+      {200,
+       "<QueueMessagesList><QueueMessage><MessageId>m</MessageId><PopReceipt>a+/=</PopReceipt>"
+       "<MessageText/></QueueMessage></QueueMessagesList>"});
   server.Add({204, "", {{"x-ms-popreceipt", "b+"}}});
   server.Add({204});
-  ASSERT_OK_AND_ASSIGN(const std::vector<QueueMessage> messages, queue->Receive({.max_messages = 500}));
+  ASSERT_OK_AND_ASSIGN(const std::vector<QueueMessage> messages,
+                       queue->Receive({.max_messages = 500}));
   ASSERT_EQ(messages.size(), 1);
   const Receipts receipts = {messages[0].receipt};
   EXPECT_OK(queue->Extend(receipts, absl::Milliseconds(1500))[0]);
   EXPECT_OK(queue->Delete(receipts)[0]);
   EXPECT_THAT(server.requests(),
               ::testing::ElementsAre(HasSubstr("numofmessages=32"),
-                                     ::testing::AllOf(HasSubstr("/m?popreceipt=a%2B%2F%3D"), HasSubstr("visibilitytimeout=2")),
+                                     ::testing::AllOf(HasSubstr("/m?popreceipt=a%2B%2F%3D"),
+                                                      HasSubstr("visibilitytimeout=2")),
                                      HasSubstr("/m?popreceipt=b%2B")));
 }
 
@@ -146,12 +159,14 @@ TEST_F(ScriptedQueue, AnOutageDoesNotCostARequestForEachReceipt) {
 }
 
 TEST_F(ScriptedQueue, RefusesBadNames) {
-  for (const std::string& url : {std::string("events"), server.url(), server.url() + "/events?sig=s3cret"}) {
+  for (const std::string& url :
+       {std::string("events"), server.url(), server.url() + "/events?sig=s3cret"}) {
     const absl::Status status = NewAzureQueue({url}, access).status();
     EXPECT_ERROR(status, kInvalidArgument, "has the form");
     EXPECT_THAT(status.ToString(), Not(HasSubstr("s3cret")));
   }
-  EXPECT_ERROR(NewAzureQueue({server.url() + "/events", "host"}, access), kInvalidArgument, "endpoint");
+  EXPECT_ERROR(NewAzureQueue({server.url() + "/events", "host"}, access), kInvalidArgument,
+               "endpoint");
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ namespace {
 
 using Receipts = std::vector<std::string>;
 
-std::shared_ptr<Queue> Subscribe(const FakePubSub& server, const std::string& name = FakePubSub::kSubscription) {
+std::shared_ptr<Queue> Subscribe(const FakePubSub& server,
+                                 const std::string& name = FakePubSub::kSubscription) {
   Registry registry;
   RegisterPubSub(registry);
   return Checked(registry.OpenQueue({name, server.endpoint()},
@@ -33,7 +34,9 @@ INSTANTIATE_TEST_SUITE_P(PubSub, QueueConformance, ::testing::Values(QueueUnderT
 
 class PubSubTest : public ::testing::Test {
  protected:
-  std::vector<QueueMessage> Pull() { return Checked(queue->Receive({.max_messages = 5000, .wait = absl::Minutes(1)})); }
+  std::vector<QueueMessage> Pull() {
+    return Checked(queue->Receive({.max_messages = 5000, .wait = absl::Minutes(1)}));
+  }
 
   std::map<std::string, int> Counts() {
     std::map<std::string, int> counts;
@@ -63,13 +66,15 @@ TEST_F(PubSubTest, AThousandMessagesShareEachRequest) {
   }
   EXPECT_EQ(queue->Delete(receipts), std::vector<absl::Status>(1200));
   EXPECT_TRUE(server.messages().Remaining().empty());
-  EXPECT_EQ(Counts(), (std::map<std::string, int>{{"Pull", 2}, {"ModifyAckDeadline", 2}, {"Acknowledge", 2}}));
+  EXPECT_EQ(Counts(), (std::map<std::string, int>{
+                          {"Pull", 2}, {"ModifyAckDeadline", 2}, {"Acknowledge", 2}}));
 }
 
 TEST_F(PubSubTest, ExactlyOnceDeliveryBlamesOnlyTheStaleReceipt) {
   server.messages().Send("a");
   const Receipts receipts = {"stale", Pull().at(0).receipt};
-  for (const auto& statuses : {queue->Extend(receipts, absl::Minutes(1)), queue->Delete(receipts)}) {
+  for (const auto& statuses :
+       {queue->Extend(receipts, absl::Minutes(1)), queue->Delete(receipts)}) {
     EXPECT_ERROR(statuses.at(0), kAborted, "INVALID_ACK_ID");
     EXPECT_OK(statuses.at(1));
   }
@@ -95,24 +100,29 @@ TEST_F(PubSubTest, EachFailureCostsOneRequest) {
 
 TEST_F(PubSubTest, RefusesAVisibilityThatTheServiceWould) {
   EXPECT_ERROR(queue->Receive({.visibility = absl::Minutes(11)}), kInvalidArgument, "at most 10m");
-  EXPECT_ERROR(queue->Extend(Receipts{"r"}, absl::Minutes(11)).at(0), kInvalidArgument, "at most 10m");
+  EXPECT_ERROR(queue->Extend(Receipts{"r"}, absl::Minutes(11)).at(0), kInvalidArgument,
+               "at most 10m");
   EXPECT_TRUE(server.requests().empty());
 }
 
 // The test program's main has set PUBSUB_EMULATOR_HOST to a loopback port that refuses connections.
 TEST(PubSubOptionsTest, AServerThatIsDownIsAnOutageAndNoEmptyPoll) {
-  ASSERT_OK_AND_ASSIGN(const auto queue, NewPubSubQueue({.subscription = FakePubSub::kSubscription}));
+  ASSERT_OK_AND_ASSIGN(const auto queue,
+                       NewPubSubQueue({.subscription = FakePubSub::kSubscription}));
   EXPECT_ERROR(queue->Receive({}), kUnavailable, "127.0.0.1");
 }
 
 TEST(PubSubOptionsTest, RefusesBadSettings) {
-  for (const char* name : {"", "events", "projects/p/topics/t", "projects//subscriptions/s", "projects/p/subscriptions/a b"}) {
+  for (const char* name : {"", "events", "projects/p/topics/t", "projects//subscriptions/s",
+                           "projects/p/subscriptions/a b"}) {
     EXPECT_ERROR(NewPubSubQueue({.subscription = name}), kInvalidArgument, "projects/PROJECT");
   }
   for (const char* endpoint : {"127.0.0.1:1", "http://127.0.0.1/v1", "http://u:p@127.0.0.1"}) {
-    EXPECT_ERROR(NewPubSubQueue({FakePubSub::kSubscription, endpoint}), kInvalidArgument, "endpoint");
+    EXPECT_ERROR(NewPubSubQueue({FakePubSub::kSubscription, endpoint}), kInvalidArgument,
+                 "endpoint");
   }
-  EXPECT_ERROR(NewPubSubQueue({.subscription = FakePubSub::kSubscription, .stall_timeout = absl::ZeroDuration()}),
+  EXPECT_ERROR(NewPubSubQueue({.subscription = FakePubSub::kSubscription,
+                               .stall_timeout = absl::ZeroDuration()}),
                kInvalidArgument, "stall_timeout");
 }
 

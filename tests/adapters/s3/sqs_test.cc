@@ -21,8 +21,10 @@ class MotoQueue {
     Aws::InitAPI(options_);
     Aws::SQS::SQSClientConfiguration config(Aws::Client::ClientConfigurationInitValues{true});
     config.endpointOverride = endpoint;
-    client_ = std::make_unique<Aws::SQS::SQSClient>(Aws::Auth::AWSCredentials("test", "test"), nullptr, config);
-    const auto made = client_->CreateQueue(Aws::SQS::Model::CreateQueueRequest().WithQueueName(RandomName()));
+    client_ = std::make_unique<Aws::SQS::SQSClient>(Aws::Auth::AWSCredentials("test", "test"),
+                                                    nullptr, config);
+    const auto made =
+        client_->CreateQueue(Aws::SQS::Model::CreateQueueRequest().WithQueueName(RandomName()));
     EXPECT_TRUE(made.IsSuccess()) << made.GetError().GetMessage();
     url_ = made.GetResult().GetQueueUrl();
   }
@@ -56,7 +58,9 @@ ScratchQueue SqsOnMoto() {
   const auto open = [&](const std::string& url) {
     const auto queue = Checked(registry.OpenQueue({url, endpoint}, {.url = "s3://bucket"}));
     // The SDK must outlive each queue.
-    const auto both = std::make_shared<std::pair<std::shared_ptr<MotoQueue>, std::shared_ptr<Queue>>>(moto, queue);
+    const auto both =
+        std::make_shared<std::pair<std::shared_ptr<MotoQueue>, std::shared_ptr<Queue>>>(moto,
+                                                                                        queue);
     return std::shared_ptr<Queue>(both, queue.get());
   };
   return {.queue = open(moto->url()),

@@ -99,7 +99,8 @@ TEST(GcsEvent, RefusesWhatIsNoEvent) {
     EXPECT_ERROR(ParseGcsEvent({.body = body}), kDataLoss, "not a Cloud Storage event");
   }
   EXPECT_ERROR(ParseGcsEvent(GcsNotification("")), kDataLoss, "no key");
-  EXPECT_ERROR(ParseGcsEvent({.body = R"({"kind":"storage#object","name":"a"})"}), kDataLoss, "no bucket");
+  EXPECT_ERROR(ParseGcsEvent({.body = R"({"kind":"storage#object","name":"a"})"}), kDataLoss,
+               "no bucket");
 }
 
 TEST(EventGridEvent, GivesTheKeysBelowTheRoot) {
@@ -132,7 +133,8 @@ TEST(EventGridEvent, RefusesWhatIsNoEvent) {
       {"[7]", "not an Event Grid event"},
       {R"({"eventType":"Microsoft.KeyVault.SecretExpired"})", "not an Event Grid event"},
       {GridEvent(""), "no key"},
-      {R"({"type":"Microsoft.Storage.BlobCreated","subject":"/blobServices/default/containers/c"})", "no key"},
+      {R"({"type":"Microsoft.Storage.BlobCreated","subject":"/blobServices/default/containers/c"})",
+       "no key"},
   };
   for (const auto& [body, why] : cases) {
     EXPECT_ERROR(ParseEventGridEvent({.body = body}), kDataLoss, why);

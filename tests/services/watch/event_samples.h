@@ -31,7 +31,8 @@ inline std::string ThroughSns(const std::string& message) {
 inline constexpr const char* kTestEvent = R"({"Service":"Amazon S3","Event":"s3:TestEvent"})";
 
 // A bucket's notification with the payload format NONE.
-inline QueueMessage GcsNotification(const std::string& key, const std::string& type = "OBJECT_FINALIZE") {
+inline QueueMessage GcsNotification(const std::string& key,
+                                    const std::string& type = "OBJECT_FINALIZE") {
   return {.attributes = {{"eventType", type}, {"bucketId", "vendor"}, {"objectId", key}}};
 }
 
@@ -40,16 +41,19 @@ inline std::string GcsResource(const std::string& key) {
 }
 
 inline std::string GcsCloudEvent(const std::string& key, const std::string& type = "finalized") {
-  return fmt::format(R"({{"specversion":"1.0","type":"google.cloud.storage.object.v1.{}","data":{}}})",
-                     type, GcsResource(key));
+  return fmt::format(
+      R"({{"specversion":"1.0","type":"google.cloud.storage.object.v1.{}","data":{}}})", type,
+      GcsResource(key));
 }
 
 // With "type" as its `type_field`, it is a CloudEvent.
 inline std::string GridEvent(const std::string& key, const std::string& type = "BlobCreated",
-                             const std::string& api = "PutBlob", const std::string& type_field = "eventType") {
+                             const std::string& api = "PutBlob",
+                             const std::string& type_field = "eventType") {
   return nlohmann::json{{type_field, "Microsoft.Storage." + type},
                         {"subject", "/blobServices/default/containers/vendor/blobs/" + key},
-                        {"data", {{"api", api}}}}.dump();
+                        {"data", {{"api", api}}}}
+      .dump();
 }
 
 }  // namespace partingest

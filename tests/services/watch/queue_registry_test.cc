@@ -25,14 +25,16 @@ TEST(QueueRegistry, AQueueGoesByItsOwnSchemeOrElseByItsSources) {
   EXPECT_THAT(opened, ::testing::ElementsAre("gs projects/a.example:p/subscriptions/s gs://b",
                                              "gs https://h/q gs://b", "Kafka kafka:topic gs://b"));
   EXPECT_ERROR(registry.OpenQueue({}, {.url = "gs://b"}), kInvalidArgument, "empty");
-  EXPECT_ERROR(registry.OpenQueue({.url = "amqp://h/q"}, {.url = "gs://b"}), kInvalidArgument, "\"amqp\"");
+  EXPECT_ERROR(registry.OpenQueue({.url = "amqp://h/q"}, {.url = "gs://b"}), kInvalidArgument,
+               "\"amqp\"");
   EXPECT_ERROR(registry.OpenQueue({.url = "https://h/q"}, {.url = "/in"}), kInvalidArgument,
                "no queue serves a source with the scheme \"file\"");
 }
 
 TEST(QueueRegistry, AParserGoesByTheSourcesScheme) {
   Registry registry;
-  registry.AddEventParser("file", [](const QueueMessage& message) { return std::vector{message.body}; });
+  registry.AddEventParser("file",
+                          [](const QueueMessage& message) { return std::vector{message.body}; });
   EXPECT_FALSE(registry.FindEventParser({.url = "s3://b"}));
   const EventParser parse = registry.FindEventParser({.url = "/in"});
   ASSERT_TRUE(parse);

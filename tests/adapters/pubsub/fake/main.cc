@@ -1,6 +1,7 @@
 // fake_pubsub [CERTIFICATE PRIVATE_KEY], both as PEM text, prints its endpoint and serves until its
-// input ends. Each line of input is a JSON list of messages to publish, with "data" and "attributes".
-// It answers each with the number of messages that remain and the last request's authorization.
+// input ends. Each line of input is a JSON list of messages to publish, with "data" and
+// "attributes". It answers each with the number of messages that remain and the last request's
+// authorization.
 
 #include <iostream>
 #include <string>
@@ -20,7 +21,8 @@ int main(int argc, char** argv) {
     }
     const auto requests = server.requests();
     std::cout << nlohmann::json{{"remaining", server.messages().Remaining().size()},
-                                {"authorization", requests.empty() ? "" : requests.back().authorization}}
+                                {"authorization",
+                                 requests.empty() ? "" : requests.back().authorization}}
               << '\n';
   }
 }

@@ -39,7 +39,8 @@ class FakePubSub::Service final : public api::Subscriber::Service {
         api::PubsubMessage& published = *received.mutable_message();
         published.set_message_id(message.id);
         published.set_data(message.body);
-        published.mutable_attributes()->insert(message.attributes.begin(), message.attributes.end());
+        published.mutable_attributes()->insert(message.attributes.begin(),
+                                               message.attributes.end());
       }
     }
     return grpc::Status::OK;
@@ -47,14 +48,17 @@ class FakePubSub::Service final : public api::Subscriber::Service {
 
   grpc::Status Acknowledge(grpc::ServerContext* context, const api::AcknowledgeRequest* request,
                            google::protobuf::Empty* /*response*/) override {
-    if (grpc::Status refusal = Admit("Acknowledge", *context, *request); !refusal.ok()) return refusal;
+    if (grpc::Status refusal = Admit("Acknowledge", *context, *request); !refusal.ok())
+      return refusal;
     const std::vector<std::string> ids(request->ack_ids().begin(), request->ack_ids().end());
     return Outcome(ids, messages.Delete(ids));
   }
 
-  grpc::Status ModifyAckDeadline(grpc::ServerContext* context, const api::ModifyAckDeadlineRequest* request,
+  grpc::Status ModifyAckDeadline(grpc::ServerContext* context,
+                                 const api::ModifyAckDeadlineRequest* request,
                                  google::protobuf::Empty* /*response*/) override {
-    if (grpc::Status refusal = Admit("ModifyAckDeadline", *context, *request); !refusal.ok()) return refusal;
+    if (grpc::Status refusal = Admit("ModifyAckDeadline", *context, *request); !refusal.ok())
+      return refusal;
     const int seconds = request->ack_deadline_seconds();
     if (seconds < 0 || seconds > kLongestDeadlineSeconds) {
       return {grpc::StatusCode::INVALID_ARGUMENT, "the deadline is out of range"};
@@ -87,7 +91,8 @@ class FakePubSub::Service final : public api::Subscriber::Service {
     return {grpc::StatusCode::NOT_FOUND, "there is no such subscription"};
   }
 
-  grpc::Status Outcome(const std::vector<std::string>& ids, const std::vector<absl::Status>& results) const {
+  grpc::Status Outcome(const std::vector<std::string>& ids,
+                       const std::vector<absl::Status>& results) const {
     if (ids.empty()) return {grpc::StatusCode::INVALID_ARGUMENT, "there is no ack id"};
     google::rpc::ErrorInfo info;
     info.set_reason("EXACTLY_ONCE_ACKID_FAILURE");
@@ -98,7 +103,8 @@ class FakePubSub::Service final : public api::Subscriber::Service {
     google::rpc::Status details;
     details.set_code(grpc::StatusCode::INVALID_ARGUMENT);
     details.add_details()->PackFrom(info);
-    return {grpc::StatusCode::INVALID_ARGUMENT, "some ack ids are stale", details.SerializeAsString()};
+    return {grpc::StatusCode::INVALID_ARGUMENT, "some ack ids are stale",
+            details.SerializeAsString()};
   }
 
   const bool exactly_once_;
@@ -110,8 +116,11 @@ FakePubSub::FakePubSub(const FakePubSubOptions& options)
   grpc::SslServerCredentialsOptions tls;
   tls.pem_key_cert_pairs.push_back({options.private_key, options.certificate});
   int port = 0;
-  service_->server = grpc::ServerBuilder()
-          .AddListeningPort("127.0.0.1:0", secure ? grpc::SslServerCredentials(tls) : grpc::InsecureServerCredentials(), &port)
+  service_->server =
+      grpc::ServerBuilder()
+          .AddListeningPort(
+              "127.0.0.1:0",
+              secure ? grpc::SslServerCredentials(tls) : grpc::InsecureServerCredentials(), &port)
           .RegisterService(service_.get())
           .BuildAndStart();
   endpoint_ = (secure ? "https://127.0.0.1:" : "http://127.0.0.1:") + std::to_string(port);
