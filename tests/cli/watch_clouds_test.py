@@ -1,6 +1,7 @@
 """watch on the events of GCS and Azure: against fakes of GCS and Pub/Sub, and against Azurite."""
 
 import base64
+import contextlib
 import http.server
 import json
 import os
@@ -55,7 +56,8 @@ class PubSubTest(CloudWatchCase):
         self.need("pubsub")
         _, self.gcs = self.start_fake(sys.executable, FAKE_GCS)
         self.env["CLOUD_STORAGE_EMULATOR_ENDPOINT"] = self.gcs
-        self.configure(source={"url": f"gs://{self.bucket}/v1/", "options": {"endpoint": self.gcs}})
+        options = {"endpoint": self.gcs, "anonymous": "true"}
+        self.configure(source={"url": f"gs://{self.bucket}/v1/", "options": options})
 
     def start_fake(self, *command):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -81,6 +83,10 @@ class PubSubTest(CloudWatchCase):
 
     def count(self):
         return self.publish([])["remaining"]
+
+    def last_caller(self):
+        token = self.publish([])["authorization"].removeprefix("Bearer ")
+        return json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["iss"]
 
     def test_events_load_objects_from_the_emulator_in_the_environment(self):
         self.env["PUBSUB_EMULATOR_HOST"] = self.start_pubsub()[-1].removeprefix("http://")
@@ -115,13 +121,15 @@ class PubSubTest(CloudWatchCase):
         self.assertEqual(self.publish([])["authorization"], "")
 
         self.env["SSL_CERT_FILE"] = str(certificate)
-        del self.env["GOOGLE_APPLICATION_CREDENTIALS"]
-        options = {"endpoint": self.gcs, "credentials_file": str(self.root / "account.json")}
-        self.configure(source={"options": options})
         self.check_events_alone_load(*words)
-        scheme, token = self.publish([])["authorization"].split()
-        claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
-        self.assertEqual((scheme, claims["iss"]), ("Bearer", "reader@test.example"))
+        self.assertEqual(self.last_caller(), "reader@test.example")
+
+        account["client_email"] = "other@test.example"
+        (self.root / "other.json").write_text(json.dumps(account))
+        options = {"endpoint": self.gcs, "credentials_file": str(self.root / "other.json")}
+        self.configure(source={"options": options})
+        self.json("watch", "--queue", SUBSCRIPTION + "2", *words[2:], exits=3)
+        self.assertEqual(self.last_caller(), "other@test.example")
 
 
 class StorageQueueTest(CloudWatchCase):
@@ -189,6 +197,11 @@ class StorageQueueTest(CloudWatchCase):
                 self.send_header("Connection", "close")
                 self.end_headers()
                 self.wfile.write(text.encode())
+
+            def handle(self):
+                # A client that refuses the certificate hangs up.
+                with contextlib.suppress(OSError):
+                    super().handle()
 
             def log_message(self, *_):
                 pass
