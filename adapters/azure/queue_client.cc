@@ -29,6 +29,35 @@ std::string SecondsParameter(absl::Duration duration) {
   return std::to_string(absl::ToInt64Seconds(absl::Ceil(duration, absl::Seconds(1))));
 }
 
+bool Succeeded(const core::Http::RawResponse& response) {
+  return static_cast<int>(response.GetStatusCode()) / 100 == 2;
+}
+
+// The SDK asks for "100 Continue" before each PUT. With no body to wait for, a server's answer can
+// arrive together with that, and the SDK then reads the answer's body from the wrong place. So a
+// refused PUT keeps only its status and the name of its error.
+class WithoutBodiesOfRefusedPuts final : public core::Http::HttpTransport {
+ public:
+  explicit WithoutBodiesOfRefusedPuts(std::shared_ptr<HttpTransport> inner)
+      : inner_(std::move(inner)) {}
+
+  std::unique_ptr<core::Http::RawResponse> Send(core::Http::Request& request,
+                                                const core::Context& context) override {
+    auto response = inner_->Send(request, context);
+    if (request.GetMethod() != core::Http::HttpMethod::Put || Succeeded(*response)) return response;
+    auto bare = std::make_unique<core::Http::RawResponse>(1, 1, response->GetStatusCode(),
+                                                          response->GetReasonPhrase());
+    for (const auto& [name, value] : response->GetHeaders()) {
+      if (name == "x-ms-error-code") bare->SetHeader(name, value);
+    }
+    bare->SetBodyStream(std::make_unique<core::IO::MemoryBodyStream>(nullptr, 0));
+    return bare;
+  }
+
+ private:
+  const std::shared_ptr<HttpTransport> inner_;
+};
+
 core::Credentials::TokenCredentialOptions QueueTransport(const AzureOptions& access) {
   const internal::Certificates trusted = internal::HostCertificates();
   core::Http::CurlTransportOptions curl;
@@ -37,7 +66,8 @@ core::Credentials::TokenCredentialOptions QueueTransport(const AzureOptions& acc
   curl.CAInfo = trusted.file;
   curl.CAPath = trusted.folder;
   core::Credentials::TokenCredentialOptions options;
-  options.Transport.Transport = std::make_shared<core::Http::CurlTransport>(curl);
+  options.Transport.Transport = std::make_shared<WithoutBodiesOfRefusedPuts>(
+      std::make_shared<core::Http::CurlTransport>(curl));
   options.Retry.MaxRetries = 0;
   return options;
 }
@@ -145,7 +175,7 @@ std::unique_ptr<core::Http::RawResponse> QueueClient::Send(const core::Http::Htt
   const core::Context context =
       core::Context().WithDeadline(absl::ToChronoTime(absl::Now() + timeout_));
   std::unique_ptr<core::Http::RawResponse> response = pipeline_->Send(request, context);
-  if (static_cast<int>(response->GetStatusCode()) / 100 == 2) return response;
+  if (Succeeded(*response)) return response;
   throw Azure::Storage::StorageException::CreateFromResponse(std::move(response));
 }
 

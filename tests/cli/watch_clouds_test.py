@@ -21,10 +21,9 @@ SUBSCRIPTION = "projects/test/subscriptions/events"
 class CloudWatchCase(CloudCase, WatchCase):
     def setUp(self):
         super().setUp()
-        # A request for any other host ends at a port that refuses it.
+        # A request over TLS for any other host ends at a port that refuses it.
         self.env = {k: v for k, v in self.env.items() if not k.lower().endswith("_proxy")}
-        self.env |= dict.fromkeys(["http_proxy", "https_proxy"], f"http://{DEAD_END}")
-        self.env["no_proxy"] = "127.0.0.1"
+        self.env |= {"https_proxy": f"http://{DEAD_END}", "no_proxy": "127.0.0.1"}
 
     def new_certificate(self):
         """For 127.0.0.1, and its own authority. Returns its path and its key's."""
@@ -137,6 +136,7 @@ class StorageQueueTest(CloudWatchCase):
         super().setUp()
         self.blobs = self.need("azure", "PARTINGEST_TEST_AZURITE_ENDPOINT")
         self.queues = self.need("azure", "PARTINGEST_TEST_AZURITE_QUEUE_ENDPOINT")
+        self.env["http_proxy"] = self.env["https_proxy"]
         self.sas = azure_sas("rwca", "bq")
         self.path = f"/test/{self.bucket}"
         self.send("PUT", self.blobs, f"{self.path}?restype=container&{self.sas}")

@@ -151,6 +151,14 @@ TEST_F(ScriptedQueue, SendsTheNewestPopReceiptEncoded) {
                                      HasSubstr("/m?popreceipt=b%2B")));
 }
 
+TEST_F(ScriptedQueue, ReadsARefusalThatArrivesWithItsContinue) {
+  server.Add({100,
+              "HTTP/1.1 400 Bad Request\r\nx-ms-error-code: PopReceiptMismatch\r\n"
+              "Content-Type: application/xml\r\nContent-Length: 8\r\n\r\n<Error/>"});
+  EXPECT_ERROR(queue->Extend(Receipts{"m receipt"}, absl::Minutes(1))[0], kAborted,
+               "PopReceiptMismatch");
+}
+
 TEST_F(ScriptedQueue, AnOutageDoesNotCostARequestForEachReceipt) {
   const std::vector<absl::Status> statuses = queue->Delete(Receipts(100, "m receipt"));
   ASSERT_EQ(statuses.size(), 100);
