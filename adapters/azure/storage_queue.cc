@@ -155,7 +155,7 @@ std::string WithoutLastSlashes(std::string url) {
 
 // Where requests go.
 absl::StatusOr<std::string> ResolveQueueUrl(const QueueOptions& queue) {
-  const std::string url = WithoutLastSlashes(queue.url);
+  std::string url = WithoutLastSlashes(queue.url);
   const std::string name = url.substr(url.rfind('/') + 1);
   if (!internal::IsPlainHttpUrl(url) || std::ranges::count(url, '/') < 3 ||
       !internal::IsName(name, "-")) {
