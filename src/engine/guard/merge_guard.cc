@@ -73,7 +73,10 @@ class MergeGuard final : public SourceVisitor {
              packed);
     const int64_t more_rejects =
         std::max<int64_t>(read.counts.rejects - (known ? known->rejects : 0), 0);
-    PackInteger(more_rejects + read.counts.filtered + read.counts.erased, packed);
+    const RecordOptions& records = spec_.options.records;
+    const bool narrowed = (records.csv.skip_footer > 0 || !records.members.empty()) && known &&
+                          read.counts.records < known->records;
+    PackInteger(int64_t{narrowed} + more_rejects + read.counts.filtered + read.counts.erased, packed);
     return sorter_.Add(GroupOf(candidate.object.key, ""), kObjectEntry, packed);
   }
 
