@@ -70,6 +70,12 @@ Address Address::Pinned(const Connection& connection) const {
   return pinned;
 }
 
+Address Address::OfWriter() const {
+  Address writer = *this;
+  writer.settings_.emplace_back("target_session_attrs", "read-write");
+  return writer;
+}
+
 absl::StatusOr<Connection::Handle> Address::Connect() const {
   std::vector<const char*> keywords;
   std::vector<const char*> values;

@@ -17,6 +17,10 @@ class Address {
   // The very server that `connection` reached, of the several that a URL or a name can stand for.
   Address Pinned(const Connection& connection) const;
 
+  // Of those servers, only one that takes writes.
+  Address OfWriter() const;
+
+  // A refused login or certificate is kUnauthenticated.
   absl::StatusOr<Connection::Handle> Connect() const;
 
  private:

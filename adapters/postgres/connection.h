@@ -19,6 +19,7 @@ namespace partingest::postgres {
 
 // The SQLSTATE codes that callers act on.
 inline constexpr std::string_view kUniqueViolation = "23505";
+inline constexpr std::string_view kReadOnly = "25006";
 inline constexpr std::string_view kUndefinedSchema = "3F000";
 inline constexpr std::string_view kDeadlock = "40P01";
 inline constexpr std::string_view kUndefinedTable = "42P01";

@@ -75,10 +75,12 @@ absl::Status Session::Do(absl::FunctionRef<absl::Status(Attempt&)> work) {
     const absl::Status status = work(attempt);
     const bool lost = connection_->lost();
     const bool deadlocked = connection_->sqlstate() == kDeadlock;
-    if (!connection_->Reset()) connection_.reset();
-    if (status.ok() || !(lost || deadlocked) || !attempt.repeatable || number == kMostAttempts) {
-      return status;
-    }
+    // After a failover, the old writer comes back as a reader and keeps its connections.
+    const bool demoted = connection_->sqlstate() == kReadOnly;
+    seeks_writer_ = seeks_writer_ || demoted;
+    if (!connection_->Reset() || demoted) connection_.reset();
+    const bool may_pass = lost || deadlocked || demoted;
+    if (status.ok() || !may_pass || !attempt.repeatable || number == kMostAttempts) return status;
     after_loss = after_loss || lost;
     if (number > 1) BackOff(number);
   }
@@ -97,7 +99,8 @@ absl::Status Session::Connect() {
 }
 
 absl::Status Session::ConnectOnce() {
-  PARTINGEST_ASSIGN_OR_RETURN(Connection::Handle handle, address_.Connect());
+  PARTINGEST_ASSIGN_OR_RETURN(Connection::Handle handle,
+ (seeks_writer_ ? address_.OfWriter() : address_).Connect());
   if (const int version = PQserverVersion(handle.get()) / 10'000; version < kOldestServer) {
     return absl::FailedPreconditionError(fmt::format(
         "the server is PostgreSQL {}, and partingest needs {} or later", version, kOldestServer));

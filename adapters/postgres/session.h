@@ -33,7 +33,8 @@ class Session {
   ~Session();
 
   // Runs `work` alone, and again after a deadlock or a lost connection; by then the lost session
-  // has ended on the server too. A transaction that it leaves open is rolled back.
+  // has ended on the server too. A server that refuses a write as read-only is left for one that
+  // takes it. A transaction that `work` leaves open is rolled back.
   absl::Status Do(absl::FunctionRef<absl::Status(Attempt&)> work);
 
   // The key of an advisory lock that is held exclusively while this session is connected.
@@ -49,6 +50,7 @@ class Session {
   const int64_t lock_key_;
 
   std::mutex mutex_;
+  bool seeks_writer_ = false;
   std::unique_ptr<Connection> connection_;
   int64_t generation_ = 0;
   // Calls that queue up in one outage share one wait.

@@ -51,6 +51,13 @@ class Server:
     def start(self):
         self.run("pg_ctl", "-D", self.data, "-l", "log", "-w", "start")
 
+    def follow(self, writer):
+        """Starts as a standby of another server."""
+        shutil.rmtree(self.data)
+        self.run("pg_basebackup", "-d", writer.url, "-D", self.data, "-R", "-N", "-cfast")
+        self.configure(port=self.port)
+        self.start()
+
     def stop(self):
         """As a crash would."""
         if (self.data / "postmaster.pid").exists():

@@ -1,0 +1,52 @@
+"""PostgreSQL as a service runs it: failovers, refused logins, subscribers and poolers."""
+
+import signal
+import time
+
+from harness import TIMEOUT, events, key
+from postgres_server import Server
+from watch_test import WatchCase
+
+
+class ServiceCase(WatchCase):
+    """Two servers."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.first, cls.second = Server(cls), Server(cls)
+
+    def wait_for(self, server, query, answer):
+        deadline = time.monotonic() + TIMEOUT
+        while server.sql(query) != answer and time.monotonic() < deadline:
+            time.sleep(0.05)
+        self.assertEqual(server.sql(query), answer)
+
+
+class FailoverTest(ServiceCase):
+    def test_watch_leaves_a_writer_that_has_become_a_reader(self):
+        old, new = self.first, self.second
+        old.start()
+        new.follow(old)
+        hosts = f"127.0.0.1:{old.port},127.0.0.1:{new.port}"
+        self.configure(sink={"url": f"postgresql://postgres@{hosts}/postgres"})
+        self.put(key(4), events("a"))
+        process = self.watch("--interval", "1s")
+        self.read_until(process, "routine run: 1 object")
+
+        # Suspended, so that it reconnects only when the old writer is back.
+        process.send_signal(signal.SIGSTOP)
+        written = old.sql("SELECT pg_current_wal_lsn()")
+        self.wait_for(new, f"SELECT pg_last_wal_replay_lsn() >= '{written}'", "t")
+        old.stop()
+        new.sql("SELECT pg_promote()")
+        old.follow(new)
+        self.put(key(4, "b.json"), events("b"))
+        process.send_signal(signal.SIGCONT)
+
+        self.read_until(process, "routine run: 1 object")
+        self.stop(process)
+        self.assertEqual(new.sql("SELECT _id FROM deliveries ORDER BY 1").split(), ["a", "b"])
+
+        # Commands that only read still work on a reader.
+        self.configure(sink={"url": old.url})
+        self.assertEqual(self.json("trace", "a")["key"], key(4))
