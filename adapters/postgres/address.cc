@@ -1,10 +1,12 @@
 #include "address.h"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <string_view>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 
 namespace partingest::postgres {
@@ -33,6 +35,32 @@ bool SplitsItsPassword(std::string_view after_scheme) {
   if (end_of_login == std::string_view::npos) return false;
   const std::string_view rest = after_scheme.substr(end_of_login + 1);
   return rest.substr(0, rest.find('?')).find('@') != std::string_view::npos;
+}
+
+// Only the text tells of a certificate, and of a password that PgBouncer refuses.
+bool IsRefusedOutright(const PGconn* handle, std::string_view message) {
+  return PQconnectionNeedsPassword(handle) != 0 ||
+         std::ranges::any_of(
+             std::array{"authentication failed", "certificate verify failed", "does not match host name"},
+             [&](const char* phrase) { return message.find(phrase) != message.npos; });
+}
+
+// libpq gives the SQLSTATE of a failed login only in its message, and only if it is told to
+// beforehand. It may try with TLS and without, so every answer must be a refusal: of the role, of
+// its right to connect, or of the database's name.
+bool IsRefusedAgain(PGconn* handle) {
+  PQsetErrorVerbosity(handle, PQERRORS_SQLSTATE);
+  PQreset(handle);
+  bool refused = false;
+  for (const absl::string_view line : absl::StrSplit(PQerrorMessage(handle), '\n')) {
+    constexpr size_t kStateSize = 5;
+    const size_t mark = line.rfind(":  ");
+    if (mark == line.npos || line.size() != mark + 3 + kStateSize) continue;
+    const absl::string_view state = line.substr(mark + 3);
+    refused = state.substr(0, 2) == "28" || state == "42501" || state == "3D000";
+    if (!refused) break;
+  }
+  return refused;
 }
 
 }  // namespace
@@ -95,8 +123,14 @@ absl::StatusOr<Connection::Handle> Address::Connect() const {
                             PQfinish);
   if (PQstatus(handle.get()) == CONNECTION_OK) return handle;
   const std::string message = "PostgreSQL: " + OneLine(PQerrorMessage(handle.get()));
+  const absl::Duration took = absl::Now() - start;
+  // Asking again would double a wait for a server that is absent.
+  if (IsRefusedOutright(handle.get(), message) ||
+      (took < absl::Seconds(2) && IsRefusedAgain(handle.get()))) {
+    return absl::UnauthenticatedError(message);
+  }
   // Only a ping tells a bad setting from an absent server, and a bad setting fails at once.
-  const bool bad_setting = absl::Now() - start < absl::Seconds(1) &&
+  const bool bad_setting = took < absl::Seconds(1) &&
                            PQpingParams(keywords.data(), values.data(), 1) == PQPING_NO_ATTEMPT;
   return bad_setting ? absl::InvalidArgumentError(message) : absl::UnavailableError(message);
 }

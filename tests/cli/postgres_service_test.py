@@ -50,3 +50,44 @@ class FailoverTest(ServiceCase):
         # Commands that only read still work on a reader.
         self.configure(sink={"url": old.url})
         self.assertEqual(self.json("trace", "a")["key"], key(4))
+
+
+class LoginTest(ServiceCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.first = server = Server(cls)
+        (server.data / "pg_hba.conf").write_text(
+            "host all loader 127.0.0.1/32 scram-sha-256\n"
+            "host all stranger 127.0.0.1/32 reject\n"
+            "host all all 127.0.0.1/32 trust\n"
+        )
+        server.start()
+        server.sql(
+            "CREATE ROLE loader LOGIN PASSWORD 'right'; CREATE ROLE guest LOGIN;"
+            "CREATE DATABASE closed; REVOKE CONNECT ON DATABASE closed FROM PUBLIC;"
+            "CREATE ROLE queued LOGIN CONNECTION LIMIT 0; CREATE SCHEMA AUTHORIZATION queued"
+        )
+
+    def log_in(self, login, database="postgres"):
+        self.configure(sink={"url": f"postgresql://{login}@127.0.0.1:{self.first.port}/{database}"})
+        return self.watch("--interval", "1s")
+
+    def test_a_refused_login_ends_watch(self):
+        for login, database, reason in [
+            ("loader:wrong", "postgres", "password authentication failed"),
+            ("loader", "postgres", "no password supplied"),
+            ("stranger", "postgres", "rejects connection"),
+            ("nobody", "postgres", '"nobody" does not exist'),
+            ("guest", "closed", "permission denied"),
+            ("guest", "missing", '"missing" does not exist'),
+        ]:
+            with self.subTest(reason):
+                self.assertIn(reason, self.finish(self.log_in(login, database), 3)[1])
+
+    def test_watch_waits_for_a_free_connection(self):
+        self.put(key(4), events("a"))
+        process = self.log_in("queued")
+        self.read_until(process, "too many connections")
+        self.first.sql("ALTER ROLE queued CONNECTION LIMIT -1")
+        self.read_until(process, "routine run: 1 object")
+        self.stop(process)
