@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "cells.h"
 #include "common/sql_tables.h"
@@ -62,6 +63,20 @@ Parameter DeclaredNames(const TableSpec& spec) {
                [](const Column& column) -> std::string_view { return column.name; });
 }
 
+// Without one, a publication of all tables would refuse every update and delete. Under FULL a
+// subscriber compares whole rows, which it cannot do with a json column, so an index is better.
+std::string ReplicaIdentity(const TableSpec& spec, int64_t id) {
+  if (!internal::HasUniqueIds(spec)) return "REPLICA IDENTITY FULL";
+  return fmt::format("REPLICA IDENTITY USING INDEX partingest_sink_{}", id);
+}
+
+// The columns of an index that is a replica identity must be NOT NULL.
+bool IdentifiesRows(const TableSpec& spec, std::string_view column) {
+  const std::vector<std::string> indexed =
+      absl::StrSplit(internal::ToAbsl(internal::IndexedColumns(spec)), ", ");
+  return internal::HasUniqueIds(spec) && std::ranges::count(indexed, column) > 0;
+}
+
 std::string ColumnDefinitions(const TableSpec& spec) {
   std::string sql;
   for (const Column& column : spec.columns) {
@@ -69,7 +84,7 @@ std::string ColumnDefinitions(const TableSpec& spec) {
   }
   for (const auto& [name, sql_type] : OwnColumns()) {
     // Bytewise order is faster to index, and no upgrade of the system's locales changes it.
-    sql += fmt::format("{} {}{}, ", name, sql_type, sql_type == "text" ? R"( COLLATE "C")" : "");
+    sql += fmt::format("{} {}{}{}, ", name, sql_type, sql_type == "text" ? R"( COLLATE "C")" : "", IdentifiesRows(spec, name) ? " NOT NULL" : "");
   }
   sql.resize(sql.size() - 2);
   return sql;
@@ -232,11 +247,10 @@ absl::Status CreateTable(Connection& connection, const TableName& name, const Ta
   const int64_t id = RandomId();
   const Statement statements[] = {
       {fmt::format("CREATE TABLE {} ({})", table, ColumnDefinitions(spec))},
-      // Without one, a publication of all tables would refuse every update and delete.
-      {fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL", table)},
       {fmt::format("CREATE {}INDEX partingest_sink_{} ON {} ({})",
                    internal::HasUniqueIds(spec) ? "UNIQUE " : "", id, table,
                    internal::IndexedColumns(spec))},
+      {fmt::format("ALTER TABLE {} {}", table, ReplicaIdentity(spec, id))},
       {fmt::format("INSERT INTO {}partingest_sink_tables (id, relation, mode, has_id, declared)"
                    " VALUES ($1, $2::regclass, $3, {}, $4)",
                    prefix, spec.has_id),

@@ -91,3 +91,39 @@ class LoginTest(ServiceCase):
         self.first.sql("ALTER ROLE queued CONNECTION LIMIT -1")
         self.read_until(process, "routine run: 1 object")
         self.stop(process)
+
+
+class SubscriberTest(ServiceCase):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.first.configure(wal_level="logical")
+        cls.second.configure(wal_retrieve_retry_interval="50ms")
+        cls.first.start()
+        cls.second.start()
+
+    def check_a_correction(self, table, mode, on_subscriber=""):
+        source, copy = self.first, self.second
+        self.settings["name"] = table
+        self.configure(sink={"url": source.url, "mode": mode})
+        self.put(key(4), events("a", "b", extra=1))
+        self.json("run")
+        source.sql(f"CREATE PUBLICATION {table} FOR TABLE {table}")
+        copy.sql(source.run("pg_dump", "--schema-only", f"--table={table}", source.url))
+        copy.sql(on_subscriber)
+        copy.sql(f"CREATE SUBSCRIPTION {table} CONNECTION '{source.url}' PUBLICATION {table}")
+        self.wait_for(copy, "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel", "t")
+
+        self.put(key(4), events("a", "b", status="bounced", extra=2))
+        self.json("run")
+        rows = f"SELECT _id, status, _rest FROM {table} ORDER BY 1"
+        self.wait_for(copy, rows, 'a|bounced|{"extra":2}\nb|bounced|{"extra":2}')
+
+    def test_merge(self):
+        self.check_a_correction("merged", "merge")
+
+    def test_replace(self):
+        self.check_a_correction("replaced", "replace")
+
+    def test_append_needs_text_in_place_of_json(self):
+        self.check_a_correction("appended", "append", "ALTER TABLE appended ALTER _rest TYPE text")
