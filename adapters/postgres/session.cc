@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "fmt/format.h"
 #include "partingest/errors.h"
+#include "pooler.h"
 #include "watchdog.h"
 
 namespace partingest::postgres {
@@ -112,6 +113,8 @@ absl::Status Session::ConnectOnce() {
     if (patience * count < absl::Seconds(20)) return absl::OkStatus();
     return absl::UnavailableError("the server does not answer");
   });
+
+  PARTINGEST_RETURN_IF_ERROR(CheckOwnsSession(*connection, address_));
 
   // A request that is still on its way to the lost session must not run after later ones. Taking
   // the lock below proves that that session has gone.

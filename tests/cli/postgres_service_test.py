@@ -4,6 +4,7 @@ import signal
 import time
 
 from harness import TIMEOUT, events, key
+from postgres_pooler import Pooler
 from postgres_server import Server
 from watch_test import WatchCase
 
@@ -127,3 +128,19 @@ class SubscriberTest(ServiceCase):
 
     def test_append_needs_text_in_place_of_json(self):
         self.check_a_correction("appended", "append", "ALTER TABLE appended ALTER _rest TYPE text")
+
+
+class PoolerTest(ServiceCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.first = Server(cls)
+        cls.first.start()
+
+    def test_only_a_pool_of_whole_sessions_is_used(self):
+        self.put(key(4), events("a"))
+        self.configure(sink={"url": Pooler(self, self.first, by_transaction=True).url})
+        self.assertIn("pool by session", self.json("run", exits=2)["error"])
+        self.assertEqual(self.first.sql("SELECT pid FROM pg_locks WHERE locktype = 'advisory'"), "")
+
+        self.configure(sink={"url": Pooler(self, self.first, by_transaction=False).url})
+        self.assertEqual(self.json("run")["objects_ingested"], 1)
