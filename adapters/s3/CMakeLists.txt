@@ -1,4 +1,4 @@
-find_package(AWSSDK QUIET COMPONENTS s3 sqs sts identity-management)
+find_package(AWSSDK QUIET COMPONENTS s3 sqs sts)
 if(NOT AWSSDK_FOUND)
   message(STATUS "Leaving out partingest::s3: aws-sdk-cpp was not found")
   return()
@@ -10,5 +10,4 @@ partingest_adapter(s3)
 target_link_libraries(
   partingest_s3
   PUBLIC partingest::core
-  PRIVATE absl::strings fmt::fmt aws-cpp-sdk-core aws-cpp-sdk-s3 aws-cpp-sdk-sqs aws-cpp-sdk-sts
-          aws-cpp-sdk-identity-management)
+  PRIVATE absl::strings fmt::fmt aws-cpp-sdk-core aws-cpp-sdk-s3 aws-cpp-sdk-sqs aws-cpp-sdk-sts)

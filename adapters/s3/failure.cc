@@ -38,7 +38,7 @@ Diagnosis Diagnose(const Failure& failure) {
     return {Code::kResourceExhausted};
   }
   if (IsNamed(failure, {"RequestTimeout", "ConditionalRequestConflict", "OperationAborted",
-                        "BadDigest", "IncompleteBody"})) {
+                        "BadDigest", "IncompleteBody", "IDPCommunicationError"})) {
     return {Code::kUnavailable};
   }
   if (failure.name == "InvalidObjectState") {
@@ -56,7 +56,7 @@ Diagnosis Diagnose(const Failure& failure) {
                         failure.region.empty() ? "the bucket's" : '"' + failure.region + '"')};
   }
   if (IsNamed(failure, {"ExpiredToken", "InvalidToken", "InvalidAccessKeyId",
-                        "InvalidClientTokenId", "SignatureDoesNotMatch", "TokenRefreshRequired"})) {
+                        "InvalidClientTokenId", "SignatureDoesNotMatch", "TokenRefreshRequired", "ExpiredTokenException", "InvalidIdentityToken", "IDPRejectedClaim"})) {
     return {Code::kUnauthenticated, "check the credentials"};
   }
   if (failure.name == "RequestTimeTooSkewed") {

@@ -24,9 +24,9 @@ absl::Status CheckIdentity(const S3Options& options) {
       (options.requester_pays || !options.profile.empty() || !options.role_arn.empty())) {
     return kSettings.Bad("anonymous", "cannot go with requester_pays, profile or role_arn");
   }
-  if (options.role_arn.empty() && !(options.external_id.empty() && options.sts_endpoint.empty() &&
+  if (options.role_arn.empty() && !(options.external_id.empty() &&
                                     options.role_session_name.empty())) {
-    return kSettings.Bad("role_arn", "needed with external_id, role_session_name and sts_endpoint");
+    return kSettings.Bad("role_arn", "needed with external_id and role_session_name");
   }
   return absl::OkStatus();
 }

@@ -4,6 +4,8 @@
 #include <aws/s3/S3ClientConfiguration.h>
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "failure.h"
@@ -19,24 +21,26 @@ class SdkUse;
 class Session {
  public:
   // Starts the SDK, which may read the profile files and ask the instance's metadata for a region.
-  explicit Session(S3Options options);
+  explicit Session(const S3Options& options);
   ~Session();
 
   const Aws::S3::S3ClientConfiguration& config() const { return config_; }
-  std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials() const;
+  std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials() const { return credentials_; }
 
   // See Connection.
   absl::Status Authenticate();
   absl::Status Explain(const Failure& failure);
 
  private:
-  absl::Status NoCredentials() const;
-
-  const S3Options options_;
   const std::unique_ptr<SdkUse> use_;
   const Aws::S3::S3ClientConfiguration config_;
-  const std::shared_ptr<Aws::Auth::AWSCredentialsProvider> source_;
-  std::shared_ptr<RoleCredentials> role_;
+  // What FindIdentity gave.
+  absl::Status found_;
+  std::shared_ptr<Aws::Auth::AWSCredentialsProvider> keys_;
+  std::string without_keys_;
+  std::vector<std::shared_ptr<RoleCredentials>> roles_;
+  // The last of those, which signs requests.
+  std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials_;
 };
 
 // Whether exit() has begun to take apart what the SDK stands on, OpenSSL above all.

@@ -36,7 +36,8 @@ struct S3Options {
   // Another server, such as "http://127.0.0.1:9000". Its buckets are addressed by path.
   std::string endpoint;
 
-  // Credentials come from this profile alone. Default: from the SDK's chain.
+  // Credentials come from this profile alone. Default: from the environment, its profile, or the
+  // container's or instance's role.
   std::string profile;
   // Sends no credentials, for a public bucket.
   bool anonymous = false;
@@ -45,7 +46,8 @@ struct S3Options {
   std::string external_id;
   // Default: "partingest".
   std::string role_session_name;
-  // Where to assume the role. Default: `endpoint`, else the region's STS.
+  // Where to assume any role. Default: `endpoint`, for `role_arn` only; else AWS_ENDPOINT_URL_STS;
+  // else the region's STS.
   std::string sts_endpoint;
 
   absl::Duration connect_timeout = absl::Seconds(10);
