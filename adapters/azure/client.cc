@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
+#include "common/certificates.h"
 #include "common/store_options.h"
 #include "fmt/format.h"
 
@@ -30,12 +31,33 @@ class RefuseReopening final : public http::Policies::HttpPolicy {
   std::unique_ptr<HttpPolicy> Clone() const override { return std::make_unique<RefuseReopening>(); }
 };
 
+// Not a std::exception, which the SDK's credentials would catch. They would hide its cause, and go
+// on to the next identity.
+struct RefusedCertificate {
+  absl::Status status;
+};
+
+class StopAtRefusedCertificate final : public http::Policies::HttpPolicy {
+ public:
+  std::unique_ptr<http::RawResponse> Send(http::Request& request,
+                                          http::Policies::NextHttpPolicy next,
+                                          const core::Context& context) const override {
+    try {
+      return next.Send(request, context);
+    } catch (const http::TransportException& failure) {
+      const std::optional<absl::Status> refused = internal::CertificateFailure(failure.what());
+      if (!refused) throw;
+      // NOLINTNEXTLINE(hicpp-exception-baseclass): see the type.
+      throw RefusedCertificate{internal::Annotate(*refused, "get a token")};
+    }
+  }
+
+  std::unique_ptr<HttpPolicy> Clone() const override { return std::make_unique<StopAtRefusedCertificate>(); }
+};
+
 sdk::BlobClientOptions ClientOptionsOf(const AzureOptions& options) {
-  http::CurlTransportOptions transport;
-  transport.ConnectionTimeout = absl::ToChronoMilliseconds(options.connect_timeout);
-  transport.NoSignal = true;
   sdk::BlobClientOptions settings;
-  settings.Transport.Transport = std::make_shared<http::CurlTransport>(transport);
+  settings.Transport.Transport = NewTransport(options);
   settings.Retry.MaxRetries = 0;
   settings.PerOperationPolicies.push_back(std::make_unique<RefuseReopening>());
   return settings;
@@ -43,7 +65,9 @@ sdk::BlobClientOptions ClientOptionsOf(const AzureOptions& options) {
 
 absl::Status Diagnose(const core::RequestFailedException& failure) {
   const int http_status = static_cast<int>(failure.StatusCode);
-  if (http_status == 0) return absl::UnavailableError(failure.what());
+  if (http_status == 0) {
+    return internal::CertificateFailure(failure.what()).value_or(absl::UnavailableError(failure.what()));
+  }
   const std::string& name = failure.ErrorCode;
   // The lines after the first hold the request's id and time.
   std::string text = failure.Message.substr(0, failure.Message.find('\n'));
@@ -67,6 +91,8 @@ absl::Status DiagnoseCaught() {
     throw;
   } catch (const core::RequestFailedException& failure) {
     return Diagnose(failure);
+  } catch (const RefusedCertificate& failure) {
+    return failure.status;
   } catch (const core::OperationCancelledException&) {
     return absl::UnavailableError("no answer within stall_timeout");
   } catch (const core::Credentials::AuthenticationException& failure) {
@@ -80,6 +106,23 @@ absl::Status DiagnoseCaught() {
 }
 
 }  // namespace
+
+std::shared_ptr<http::HttpTransport> NewTransport(const AzureOptions& options) {
+  const internal::Certificates trusted = internal::HostCertificates();
+  http::CurlTransportOptions transport;
+  transport.ConnectionTimeout = absl::ToChronoMilliseconds(options.connect_timeout);
+  transport.NoSignal = true;
+  transport.CAInfo = trusted.file;
+  transport.CAPath = trusted.folder;
+  return std::make_shared<http::CurlTransport>(transport);
+}
+
+std::shared_ptr<core::Credentials::TokenCredential> NewDefaultCredential(const AzureOptions& options) {
+  core::Credentials::TokenCredentialOptions settings;
+  settings.Transport.Transport = NewTransport(options);
+  settings.PerRetryPolicies.push_back(std::make_unique<StopAtRefusedCertificate>());
+  return std::make_shared<Azure::Identity::DefaultAzureCredential>(settings);
+}
 
 std::shared_ptr<sdk::BlobContainerClient> OpenClient(const AzureOptions& options) {
   using Client = sdk::BlobContainerClient;
@@ -99,7 +142,7 @@ std::shared_ptr<sdk::BlobContainerClient> OpenClient(const AzureOptions& options
                                         options.account, options.account_key),
                                     settings);
   }
-  return std::make_shared<Client>(url, std::make_shared<Azure::Identity::DefaultAzureCredential>(),
+  return std::make_shared<Client>(url, NewDefaultCredential(options),
                                   settings);
 }
 

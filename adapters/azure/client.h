@@ -13,6 +13,13 @@ namespace partingest::azure {
 namespace core = ::Azure::Core;
 namespace sdk = ::Azure::Storage::Blobs;
 
+// For any client of the SDK: it trusts the host's certificates.
+std::shared_ptr<core::Http::HttpTransport> NewTransport(const AzureOptions& options);
+
+// The SDK's DefaultAzureCredential, on that transport. Throws; so does its use, and only
+// CaughtStatus knows every type.
+std::shared_ptr<core::Credentials::TokenCredential> NewDefaultCredential(const AzureOptions& options);
+
 // A client that makes one attempt at each request, from resolved options. Throws.
 std::shared_ptr<sdk::BlobContainerClient> OpenClient(const AzureOptions& options);
 

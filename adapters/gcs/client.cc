@@ -1,5 +1,7 @@
 #include "client.h"
 
+#include <google/cloud/internal/curl_options.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -11,6 +13,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/status.h"
+#include "common/certificates.h"
+#include "common/store_options.h"
 
 namespace partingest::gcs {
 namespace {
@@ -27,6 +31,21 @@ absl::StatusOr<std::string> ReadKeyFile(const std::string& path) {
   if (text << file.rdbuf()) return std::move(text).str();
   return absl::InvalidArgumentError(
       "GCS option \"credentials_file\": the file is missing, unreadable or empty");
+}
+
+// For the client, and again for its credentials, which fetch tokens with a client of their own.
+cloud::Options TrustingTheHost() {
+  const internal::Certificates trusted = internal::HostCertificates();
+  cloud::Options settings;
+  if (!trusted.file.empty()) settings.set<cloud::CARootsFilePathOption>(trusted.file);
+  if (!trusted.folder.empty()) settings.set<cloud::rest_internal::CAPathOption>(trusted.folder);
+  return settings;
+}
+
+// The SDK then sends no credentials unless it is given some.
+bool UsesEmulator() {
+  return !internal::Variable("CLOUD_STORAGE_EMULATOR_ENDPOINT").empty() ||
+         !internal::Variable("CLOUD_STORAGE_TESTBENCH_ENDPOINT").empty();
 }
 
 // The SDK gives 429 and 503 one code, and keeps the HTTP status only for an error with details.
@@ -77,7 +96,7 @@ Code CodeOfSdkCode(cloud::StatusCode code) {
 
 absl::StatusOr<std::shared_ptr<sdk::Client>> OpenClient(const GcsOptions& options) {
   const auto stall = absl::ToChronoSeconds(options.stall_timeout);
-  auto settings = cloud::Options()
+  auto settings = TrustingTheHost()
                       .set<sdk::ConnectionPoolSizeOption>(kPooledConnections)
                       .set<sdk::TransferStallTimeoutOption>(stall)
                       .set<sdk::DownloadStallTimeoutOption>(stall)
@@ -92,12 +111,15 @@ absl::StatusOr<std::shared_ptr<sdk::Client>> OpenClient(const GcsOptions& option
   } else if (!options.credentials_file.empty()) {
     PARTINGEST_ASSIGN_OR_RETURN(std::string key, ReadKeyFile(options.credentials_file));
     settings.set<cloud::UnifiedCredentialsOption>(
-        cloud::MakeServiceAccountCredentials(std::move(key)));
+        cloud::MakeServiceAccountCredentials(std::move(key), TrustingTheHost()));
+  } else if (!UsesEmulator()) {
+    settings.set<cloud::UnifiedCredentialsOption>(cloud::MakeGoogleDefaultCredentials(TrustingTheHost()));
   }
   return std::make_shared<sdk::Client>(std::move(settings));
 }
 
 absl::Status ToStatus(const cloud::Status& failure) {
+  if (const auto refused = internal::CertificateFailure(failure.message())) return *refused;
   if (IsAboutCredentials(failure)) {
     const bool transient = failure.code() == cloud::StatusCode::kUnavailable ||
                            failure.code() == cloud::StatusCode::kDeadlineExceeded;

@@ -2,8 +2,6 @@
 
 #include <curl/curl.h>
 
-#include <cstdlib>
-
 #include "fmt/format.h"
 
 namespace partingest::iceberg {
@@ -47,14 +45,11 @@ absl::StatusOr<HttpResponse> HttpClient::Send(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Receive);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response.body);
   if (!request.body.empty()) curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): we set none.
-  if (const char* const file = std::getenv("SSL_CERT_FILE"))
-    curl_easy_setopt(curl, CURLOPT_CAINFO, file);
+  if (!trusted_.file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, trusted_.file.c_str());
+  if (!trusted_.folder.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, trusted_.folder.c_str());
   if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
-    if (code != CURLE_PEER_FAILED_VERIFICATION)
-      return absl::UnavailableError(curl_easy_strerror(code));
-    return absl::UnauthenticatedError(
-        "its certificate is not trusted; name its authority in SSL_CERT_FILE");
+    const char* const reason = curl_easy_strerror(code);
+    return internal::CertificateFailure(reason, trusted_).value_or(absl::UnavailableError(reason));
   }
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);

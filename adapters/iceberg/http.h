@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "common/certificates.h"
 
 namespace partingest::iceberg {
 
@@ -33,6 +34,7 @@ class HttpClient {
   absl::StatusOr<HttpResponse> Send(const HttpRequest& request);
 
  private:
+  internal::Certificates trusted_ = internal::HostCertificates();
   std::unique_ptr<void, void (*)(void*)> handle_;
 };
 

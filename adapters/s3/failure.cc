@@ -5,8 +5,10 @@
 #include <string_view>
 
 #include "absl/strings/str_replace.h"
+#include "base/status.h"
 #include "common/store_options.h"
 #include "fmt/format.h"
+#include "s3_options.h"
 
 namespace partingest::s3 {
 namespace {
@@ -68,6 +70,10 @@ Diagnosis Diagnose(const Failure& failure) {
 }  // namespace
 
 absl::Status ToStatus(const Failure& failure, std::span<const std::string> secrets) {
+  if (const auto refused = failure.network ? internal::CertificateFailure(failure.message, TrustedCertificates()) : std::nullopt) {
+    if (internal::Variable("AWS_CA_BUNDLE").empty()) return *refused;
+    return internal::Annotate(*refused, "AWS_CA_BUNDLE overrides the other variables");
+  }
   const Diagnosis diagnosis = Diagnose(failure);
   std::string text = failure.message;
   // The SDK wraps the text of an error that it has no type for.

@@ -74,4 +74,9 @@ absl::StatusOr<S3Options> ResolveAccess(S3Options options) {
   return options;
 }
 
+internal::Certificates TrustedCertificates() {
+  const std::string bundle = internal::Variable("AWS_CA_BUNDLE");
+  return bundle.empty() ? internal::HostCertificates() : internal::Certificates{.file = bundle};
+}
+
 }  // namespace partingest::s3

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "common/certificates.h"
 #include "partingest/s3.h"
 
 namespace partingest::s3 {
@@ -15,5 +16,8 @@ absl::StatusOr<S3Options> Resolve(S3Options options);
 
 // The same for all but `bucket` and `root`.
 absl::StatusOr<S3Options> ResolveAccess(S3Options options);
+
+// The host's, unless AWS_CA_BUNDLE names a file.
+internal::Certificates TrustedCertificates();
 
 }  // namespace partingest::s3

@@ -72,7 +72,9 @@ Aws::S3::S3ClientConfiguration Configure(const S3Options& options) {
   config.disableExpectHeader = true;
   SetImdsFlags(config);
   config.allowSystemProxy = !endpoint.starts_with("http://");
-  config.caFile = Aws::Environment::GetEnv("AWS_CA_BUNDLE");
+  const internal::Certificates trusted = TrustedCertificates();
+  config.caFile = trusted.file;
+  config.caPath = trusted.folder;
   // Many other servers refuse the SDK's trailing checksums.
   config.checksumConfig.requestChecksumCalculation =
       Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED;
