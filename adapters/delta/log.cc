@@ -62,6 +62,7 @@ absl::Status Log::Load() {
   Forget();
   ++definitions_;
   PARTINGEST_ASSIGN_OR_RETURN(const LogSegment segment, FindSegment(store_));
+  state_.lacks_hint = segment.lacks_hint;
   if (!segment.checkpoint.empty()) {
     PARTINGEST_ASSIGN_OR_RETURN(state_.checkpoint, Checkpoint::Open(store_, segment.checkpoint));
     state_.version = state_.checkpoint_version = segment.checkpoint_version;
@@ -264,12 +265,15 @@ absl::Status Log::WriteCheckpoint(absl::Time keep_tombstones_since) {
   state_.added.clear();
   state_.removed.clear();
 
-  Json hint;
-  hint["version"] = version();
-  hint["size"] = state_.checkpoint.actions();
-  PARTINGEST_RETURN_IF_ERROR(store_.Delete(kCheckpointHintKey));
-  const absl::Status hinted = store_.PutIfAbsent(kCheckpointHintKey, Dump(hint));
-  return absl::IsAlreadyExists(hinted) ? absl::OkStatus() : hinted;
+  const absl::Status hinted = WriteHint(store_, version(), state_.checkpoint.actions());
+  state_.lacks_hint = !hinted.ok();
+  return hinted;
+}
+
+absl::Status Log::RepairLostHint() {
+  if (state_.lacks_hint) PARTINGEST_RETURN_IF_ERROR(RepairHint(store_));
+  state_.lacks_hint = false;
+  return absl::OkStatus();
 }
 
 }  // namespace partingest::delta

@@ -48,6 +48,8 @@ class Log {
   // Without an `interval`, a larger table gets fewer, so that their cost for each commit is level.
   bool CheckpointIsDue(std::optional<int64_t> interval) const;
   absl::Status WriteCheckpoint(absl::Time keep_tombstones_since);
+  // Writes _last_checkpoint again if it was found lost. Otherwise it makes no request.
+  absl::Status RepairLostHint();
 
  private:
   struct State {
@@ -59,6 +61,7 @@ class Log {
 
     int64_t checkpoint_version = -1;
     Checkpoint checkpoint;
+    bool lacks_hint = false;
     // Since the checkpoint. Files go by DataFile::Identity.
     std::map<std::string, Json> txns;
     std::map<std::string, DataFile> added;

@@ -7,6 +7,7 @@
 
 #include "actions.h"
 #include "base/status.h"
+#include "checkpoint.h"
 #include "fmt/format.h"
 #include "lake/store_io.h"
 
@@ -113,7 +114,29 @@ absl::StatusOr<LogSegment> FindSegment(ObjectStore& store) {
     // Without its commit, the ones after it may have expired too.
     if (segment.checkpoint_commit) return segment;
   }
-  return ListSegment(store, 0);
+  PARTINGEST_ASSIGN_OR_RETURN(LogSegment segment, ListSegment(store, 0));
+  segment.lacks_hint = !segment.checkpoint.empty() && segment.checkpoint_version != IntegerIn(hint, "version", -1);
+  return segment;
+}
+
+absl::Status WriteHint(ObjectStore& store, int64_t version, int64_t actions, int64_t parts) {
+  Json hint;
+  hint["version"] = version;
+  hint["size"] = actions;
+  if (parts > 1) hint["parts"] = parts;
+  PARTINGEST_RETURN_IF_ERROR(store.Delete(kCheckpointHintKey));
+  const absl::Status put = store.PutIfAbsent(kCheckpointHintKey, Dump(hint));
+  return absl::IsAlreadyExists(put) ? absl::OkStatus() : put;
+}
+
+absl::Status RepairHint(ObjectStore& store) {
+  // Read first, so that a sound hint is never newer than the listing.
+  PARTINGEST_ASSIGN_OR_RETURN(const Json hint, ReadHint(store));
+  PARTINGEST_ASSIGN_OR_RETURN(const LogSegment segment, ListSegment(store, 0));
+  const int64_t newest = segment.checkpoint_version;
+  if (newest < 0 || newest == IntegerIn(hint, "version", -1)) return absl::OkStatus();
+  PARTINGEST_ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::Open(store, segment.checkpoint));
+  return WriteHint(store, newest, checkpoint.actions(), std::ssize(segment.checkpoint));
 }
 
 }  // namespace partingest::delta

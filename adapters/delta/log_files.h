@@ -41,9 +41,19 @@ struct LogSegment {
   std::vector<ObjectInfo> commits;
   // The greatest version that was seen.
   int64_t newest = -1;
+  // There is a checkpoint, but _last_checkpoint is missing or did not lead to one.
+  bool lacks_hint = false;
 };
 
 // With a sound _last_checkpoint, its cost does not grow with the log.
 absl::StatusOr<LogSegment> FindSegment(ObjectStore& store);
+
+// Makes _last_checkpoint name this checkpoint. A store cannot overwrite, so the file is missing for
+// a moment, and stays so if the writer dies then.
+absl::Status WriteHint(ObjectStore& store, int64_t version, int64_t actions, int64_t parts = 1);
+
+// Makes it name the newest checkpoint, if there is one and it does not. We can do without the file,
+// but Trino cannot once the log's start has expired.
+absl::Status RepairHint(ObjectStore& store);
 
 }  // namespace partingest::delta

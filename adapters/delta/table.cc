@@ -131,13 +131,14 @@ absl::StatusOr<std::string> Table::Open(const TableSpec& spec, bool create) {
     return Committing("ALTER TABLE",
                       UpgradeActions(spec, settings(), *schema_, log_.protocol(), log_.metadata()));
   }));
+  if (create) PARTINGEST_RETURN_IF_ERROR(Retrying([&] { return log_.RepairLostHint(); }));
   return identity;
 }
 
 absl::Status Table::Tidy() {
   return Retrying([&]() -> absl::Status {
     PARTINGEST_ASSIGN_OR_RETURN(const auto schema, NewestSchema());
-    if (!log_.CheckpointIsDue(schema->checkpoint_interval)) return absl::OkStatus();
+    if (!log_.CheckpointIsDue(schema->checkpoint_interval)) return log_.RepairLostHint();
     return log_.WriteCheckpoint(Now() - schema->file_retention);
   });
 }

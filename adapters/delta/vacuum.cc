@@ -23,6 +23,10 @@ class Vacuuming {
       return IsDataKey(key) ? lake::Sweep::kData : lake::Sweep::kForeign;
     };
     PARTINGEST_RETURN_IF_ERROR(sweep_.Run(cutoff_, kind_of, [&] { return NoteNeeded(); }));
+    // Other readers must be able to find a checkpoint that stays.
+    if (!sweep_.options.dry_run) {
+      PARTINGEST_RETURN_IF_ERROR(table_.Retrying([&] { return RepairHint(table_.store()); }));
+    }
     PARTINGEST_RETURN_IF_ERROR(TrimLog());
     return std::move(sweep_.result);
   }

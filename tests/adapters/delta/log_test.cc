@@ -59,6 +59,43 @@ TEST(DeltaLog, AWriterThatSleptWhileTheLogExpiredCommitsAtItsEnd) {
   }
 }
 
+constexpr const char* kHint = "_delta_log/_last_checkpoint";
+
+TEST(DeltaLog, TheNextWriterReplacesAHintThatIsLostOrDamaged) {
+  for (const bool unordered : {false, true}) {
+    const Lake lake(Mode::kMerge, {.unordered = unordered});
+    for (int commit = 1; commit <= 12; ++commit) ASSERT_OK(lake.Commit(*lake.Connect(), commit, {}));
+    const std::string sound = lake.Text(kHint);
+    ASSERT_OK(lake.store->Delete(kHint));
+    ASSERT_OK(lake.Connect()->Open(lake.table, /*create=*/false));
+    EXPECT_EQ(lake.Keys(kHint), Names());
+    ASSERT_OK(lake.Connect()->Open(lake.table, /*create=*/true));
+    EXPECT_EQ(lake.Text(kHint), sound);
+
+    int commit = 12;
+    for (const char* damaged : {R"({"vers)", R"({"version":99})"}) {
+      lake.store->Put(kHint, damaged);
+      ASSERT_OK(lake.Commit(*lake.Connect(), ++commit, {}));
+      EXPECT_EQ(lake.Text(kHint), sound);
+    }
+  }
+}
+
+TEST(DeltaLog, VacuumTrimsNothingUntilTheHintNamesACheckpointThatStays) {
+  const Lake lake(Mode::kMerge, {.unordered = true});
+  for (int commit = 1; commit <= 24; ++commit) ASSERT_OK(lake.Commit(*lake.Connect(), commit, {}));
+  const std::string sound = lake.Text(kHint);
+  lake.store->Put(kHint, R"({"version":10})");
+  const FaultHook refuse = [](const Call& call) {
+    const bool writes = call.moment == Call::kBefore && call.operation == "PutIfAbsent";
+    return writes && call.subject == kHint ? absl::PermissionDeniedError("no") : absl::OkStatus();
+  };
+  EXPECT_ERROR(lake.NewSink(WithFaults(lake.store, refuse), 0)->Vacuum({}), kPermissionDenied);
+  EXPECT_EQ(lake.Version(), 24);
+  EXPECT_EQ(Checked(lake.Connect()->Vacuum({})).log_files, 21);
+  EXPECT_EQ(lake.Text(kHint), sound);
+}
+
 TEST(DeltaLog, DamageIsReportedAndNeverTakenForAnEmptyTable) {
   const auto read = [](const Lake& lake) {
     return lake.Connect()->Read(lake.table, {}, [](const Row&) { return absl::OkStatus(); });
