@@ -71,6 +71,46 @@ class ManifestTest(CommandTest):
                 self.assertEqual(self.json("run", "--date", "2025-08-01")["warnings"], [])
                 self.assertEqual(self.state(1), "complete")
 
+    def unload(self, day, prefix, *parts, extra=0):
+        """As Redshift's UNLOAD with CSV, HEADER and MANIFEST VERBOSE."""
+        entries = []
+        for number, ids in enumerate(parts):
+            name = f"{prefix}{number:04}_part_00"
+            data = ("id,status\n" + "".join(f"{id},sent\n" for id in ids)).encode()
+            self.put(key(day, name), data)
+            meta = {"content_length": len(data), "record_count": len(ids) + 1 + extra}
+            entries.append({"url": name, "meta": meta})
+        self.put(key(day, f"{prefix}manifest"), redshift(*entries))
+
+    def test_redshift_counts_the_header_line(self):
+        self.unload(1, "", ["a", "b"], [])
+        self.json("run")
+        self.assertEqual((self.state(1), self.ids()), ("complete", ["a", "b"]))
+
+        # A row is missing: from a CSV file, and from a file that has no header.
+        self.unload(2, "", ["c"], extra=1)
+        self.put(key(3), A)
+        self.manifest(3, redshift({"url": "a.json", "meta": {"record_count": 3}}))
+        failed = sorted(key for key, _ in self.failures("--from", "2025-08-02", "--to", "2025-08-03"))
+        self.assertEqual(failed, [key(2, "0000_part_00"), key(3)])
+
+    def test_a_manifest_whose_name_starts_with_the_prefix_of_an_unload(self):
+        self.configure(source={"manifest": "*manifest"})
+        self.unload(1, "orders_0801_", ["a"])
+        self.unload(1, "refunds_0801_", ["b"])
+        self.unload(4, "orders_0804_", ["c"], ["d"])
+        self.put(key(3), A)
+        (self.root / "exports" / key(4, "orders_0804_0001_part_00")).rename(self.root / "late")
+        self.assertEqual(self.json("run")["warnings"], [])
+        self.assertEqual([self.state(day) for day in [1, 3, 4]], ["complete", "open", "open"])
+        (self.root / "late").rename(self.root / "exports" / key(4, "orders_0804_0001_part_00"))
+        self.json("run")
+        self.assertEqual(self.state(4), "complete")
+        self.assertEqual(self.ids(), ["a", "a1", "a2", "b", "c", "d"])
+
+        self.configure(source={"manifest": "*"})
+        self.assertIn("source.manifest", self.json("run", exits=2)["error"])
+
     def test_a_mismatch_is_named_and_clears_when_mended(self):
         self.put(key(1), A)
         self.put(key(4), B)

@@ -1,6 +1,7 @@
 #include "engine/load/manifest_comparison.h"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <future>
 #include <map>
@@ -14,6 +15,7 @@
 #include "base/urls.h"
 #include "fmt/format.h"
 #include "format/content_input.h"
+#include "model/layout/ignored_keys.h"
 #include "partingest/errors.h"
 #include "source/manifest/entry_keys.h"
 #include "source/manifest/manifest_file.h"
@@ -55,6 +57,7 @@ std::string PackEntry(std::string_view key, const ManifestEntry& entry) {
   PackInteger(entry.size.value_or(-1), packed);
   PackInteger(entry.rows.value_or(-1), packed);
   PackText(entry.checksum, packed);
+  PackInteger(entry.may_count_header ? 1 : 0, packed);
   return packed;
 }
 
@@ -67,7 +70,17 @@ ManifestEntry UnpackEntry(std::string_view packed) {
           .mandatory = UnpackInteger(packed) != 0,
           .size = count(),
           .rows = count(),
-          .checksum = std::string(UnpackText(packed))};
+          .checksum = std::string(UnpackText(packed)),
+ .may_count_header = UnpackInteger(packed) != 0};
+}
+
+// The ledger does not say. Redshift names its JSON and Parquet files so, and no others.
+bool MayHaveHeader(const RecordOptions& records, std::string_view key) {
+  if (!records.csv.header.value_or(records.csv.names.empty())) return false;
+  if (records.format != "auto") return records.format == "csv" || records.format == "tsv";
+  const std::string_view name = FileNameOf(key);
+  return std::ranges::none_of(std::array{".json", ".ndjson", ".parquet", ".avro"},
+                              [&](const char* kind) { return name.find(kind) != name.npos; });
 }
 
 // Identifies a claim about one version of a key.
@@ -259,7 +272,9 @@ class ManifestComparison {
     }
     // A transform can make several records of one.
     const bool counts_rows = loaded && entry.rows && !spec_.options.records.transform;
-    if (counts_rows && *entry.rows != record.records) {
+    const bool counts_header = entry.may_count_header && entry.rows == record.records + 1 &&
+                               MayHaveHeader(spec_.options.records, record.key);
+    if (counts_rows && *entry.rows != record.records && !counts_header) {
       Mismatch(record.key, record.version,
                fmt::format("the manifest gives its row count as {}, but it has {}", *entry.rows,
                            record.records));

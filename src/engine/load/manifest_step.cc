@@ -46,6 +46,27 @@ absl::StatusOr<std::set<std::string>> LayoutFolders(RunContext& context,
   return folders;
 }
 
+// A name that starts with '*' takes a listing, and may find several.
+absl::StatusOr<std::vector<ObjectInfo>> ManifestsIn(RunContext& context, const std::string& folder) {
+  const std::string& name = context.options().source.manifest;
+  std::vector<ObjectInfo> manifests;
+  if (!name.starts_with('*')) {
+    absl::StatusOr<ObjectInfo> manifest = context.source().store().Stat(folder + name);
+    if (absl::IsNotFound(manifest.status())) return manifests;
+    PARTINGEST_ASSIGN_OR_RETURN(manifests.emplace_back(), std::move(manifest));
+    return manifests;
+  }
+  ListRequest request{.prefix = folder, .delimited = true};
+  do {
+    PARTINGEST_ASSIGN_OR_RETURN(ListPage page, context.source().store().List(request));
+    for (ObjectInfo& object : page.objects) {
+      if (context.spec().filter.Classify(object.key).manifest) manifests.push_back(std::move(object));
+    }
+    request.page = std::move(page.next_page);
+  } while (!request.page.empty());
+  return manifests;
+}
+
 absl::StatusOr<FoundManifests> FindManifests(RunContext& context, const PartitionTask& task,
                                              const Pass::Ending& ending) {
   // A listing counts a manifest as ignored, so this one met none.
@@ -56,7 +77,7 @@ absl::StatusOr<FoundManifests> FindManifests(RunContext& context, const Partitio
   std::set<std::string> folders;
   if (task.manifests && spec.layout.NeedsFullScan()) {
     for (const ObjectInfo& manifest : *task.manifests) {
-      folders.insert(manifest.key.substr(0, manifest.key.size() - name.size()));
+      folders.insert(manifest.key.substr(0, manifest.key.rfind('/') + 1));
     }
     // A scan expands no wildcard, and so knows only the folders that have keys.
     found.lacking = true;
@@ -67,12 +88,11 @@ absl::StatusOr<FoundManifests> FindManifests(RunContext& context, const Partitio
   for (const std::string& folder : folders) {
     const KeyClass key = spec.filter.Classify(folder + name);
     if (!key.manifest || key.match->partition != task.partition) continue;
-    absl::StatusOr<ObjectInfo> manifest = context.source().store().Stat(folder + name);
-    if (absl::IsNotFound(manifest.status())) {
+    PARTINGEST_ASSIGN_OR_RETURN(const std::vector<ObjectInfo> here, ManifestsIn(context, folder));
+    found.manifests.insert(found.manifests.end(), here.begin(), here.end());
+    if (here.empty()) {
       found.lacking = true;
       found.lacking_beside_data = found.lacking_beside_data || ending.folders.contains(folder);
-    } else {
-      PARTINGEST_ASSIGN_OR_RETURN(found.manifests.emplace_back(), std::move(manifest));
     }
   }
   return found;
@@ -82,7 +102,10 @@ absl::StatusOr<FoundManifests> FindManifests(RunContext& context, const Partitio
 absl::StatusOr<uint64_t> InputsOfComparison(const RunContext& context, const PartitionFacts& facts,
                                             uint64_t versions) {
   const PartitionSummary& summary = facts.summary;
+  // Raised when the rules change, so that a mismatch under the old ones is looked at again.
+  constexpr std::string_view kRules = "2";
   Fingerprint print;
+  print.Add(kRules);
   print.Add(fmt::format("{} {} {} {}", versions, summary.scope, summary.refused_set,
                         summary.refusal.empty()));
   PARTINGEST_RETURN_IF_ERROR(context.view().ForEachObject(

@@ -27,12 +27,13 @@ KeyClass KeyFilter::Classify(std::string_view key) const {
   KeyClass result{.kind = KeyKind::kIgnored, .match = layout_.Match(key)};
   if (IsPlaceholder(key)) return result;
   const std::string_view name = FileNameOf(key);
-  if (name == marker_ || name == manifest_) {
+  const bool is_manifest = IsManifestName(name);
+  if (name == marker_ || is_manifest) {
     // A marker inside _temporary/ belongs to an attempt that has not committed.
     const std::string_view folder = key.substr(0, key.size() - name.size());
     if (!result.match || HasHiddenSegment(layout_.policy(), folder)) return result;
     if (name == marker_) result.kind = KeyKind::kMarker;
-    result.manifest = name == manifest_ && folder.size() == result.match->length;
+    result.manifest = is_manifest && folder.size() == result.match->length;
     return result;
   }
   const bool admitted =
@@ -42,6 +43,11 @@ KeyClass KeyFilter::Classify(std::string_view key) const {
     result.kind = result.match ? KeyKind::kData : KeyKind::kStray;
   }
   return result;
+}
+
+bool KeyFilter::IsManifestName(std::string_view name) const {
+  const std::string_view wanted = manifest_;
+  return wanted.starts_with('*') ? name.ends_with(wanted.substr(1)) : name == wanted;
 }
 
 bool KeyFilter::Included(std::string_view ending) const {

@@ -44,6 +44,7 @@ class KeyFilter {
   std::string_view DoubtfulEnding(std::string_view key) const;
 
  private:
+  bool IsManifestName(std::string_view name) const;
   bool Included(std::string_view ending) const;
 
   Layout layout_;

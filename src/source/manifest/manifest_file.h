@@ -23,6 +23,8 @@ struct ManifestEntry {
   std::string checksum;
   // `name` is a key from the bucket's root.
   bool from_bucket = false;
+  // `rows` may count a header line, as Redshift's does under UNLOAD's HEADER.
+  bool may_count_header = false;
 };
 
 using ManifestVisitor = absl::FunctionRef<absl::Status(const ManifestEntry&)>;

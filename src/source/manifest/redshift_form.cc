@@ -52,6 +52,7 @@ absl::StatusOr<ManifestEntry> EntryOfJson(const nlohmann::json& json) {
     if (!meta->is_object()) return absl::DataLossError("meta is not an object");
     PARTINGEST_ASSIGN_OR_RETURN(entry.size, CountInMeta(*meta, "content_length"));
     PARTINGEST_ASSIGN_OR_RETURN(entry.rows, CountInMeta(*meta, "record_count"));
+    entry.may_count_header = true;
   }
   return entry;
 }
