@@ -52,6 +52,10 @@ Diagnosis Diagnose(const Failure& failure) {
   if (IsNamed(failure, {"AccessDeniedException", "KmsAccessDenied", "KMS.AccessDeniedException"})) {
     return {Code::kPermissionDenied};
   }
+  // Alibaba's OSS and Tencent's COS.
+  if (IsNamed(failure, {"SecondLevelDomainForbidden", "PathStyleDomainForbidden"})) {
+    return {Code::kInvalidArgument, R"(set the option "virtual_hosted" to true)"};
+  }
   if (IsWrongRegion(failure)) {
     return {Code::kInvalidArgument,
             fmt::format("set the option \"region\" to {}",

@@ -53,6 +53,7 @@ absl::StatusOr<S3Options> ParseOptions(std::string_view url, const AdapterOption
                                     {"vended_key_id", &options.vended_key_id},
                                     {"vended_secret", &options.vended_secret},
                                     {"vended_token", &options.vended_token},
+{"virtual_hosted", &options.virtual_hosted},
                                 }));
   return options;
 }

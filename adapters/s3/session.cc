@@ -62,7 +62,7 @@ Aws::S3::S3ClientConfiguration Configure(const S3Options& options) {
                     : Aws::S3::S3ClientConfiguration(options.profile.c_str(), skip_metadata);
   if (!options.region.empty()) config.region = options.region;
   config.endpointOverride = endpoint;
-  config.useVirtualAddressing = endpoint.empty();
+  config.useVirtualAddressing = endpoint.empty() || options.virtual_hosted;
   config.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(0);
   config.followRedirects = Aws::Client::FollowRedirectsPolicy::NEVER;
   // They are opened as needed, and the callers' threads are the real limit.

@@ -233,6 +233,17 @@ TEST_F(S3Test, ANamedProfileOutranksTheEnvironment) {
   setenv("AWS_SHARED_CREDENTIALS_FILE", "/dev/null", 1);  // NOLINT(concurrency-mt-unsafe)
 }
 
+TEST_F(S3Test, AServerThatRefusesPathsGetsTheBucketInItsHostName) {
+  EXPECT_ERROR(List(Error(403, "SecondLevelDomainForbidden")), kInvalidArgument, "virtual_hosted");
+  EXPECT_ERROR(List(Error(403, "PathStyleDomainForbidden")), kInvalidArgument, "virtual_hosted");
+  EXPECT_THAT(LastRequest(), HasSubstr("GET /bucket"));
+  // libcurl itself takes every name below localhost for loopback.
+  const std::string host = "localhost" + server.url().substr(server.url().rfind(':'));
+  Open({{"endpoint", "http://" + host}, {"virtual_hosted", "true"}});
+  EXPECT_OK(Read(Range()));
+  EXPECT_THAT(LastRequest(), AllOf(HasSubstr("GET /root/key "), HasSubstr("bucket." + host)));
+}
+
 TEST_F(S3Test, KeepsManyRequestsInFlight) {
   constexpr size_t kRequests = 80;
   server.Gather(kRequests);

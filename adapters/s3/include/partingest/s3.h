@@ -33,7 +33,7 @@ struct S3Options {
 
   // Default: as the SDK finds it, in the environment, the profile or the instance's metadata.
   std::string region;
-  // Another server, such as "http://127.0.0.1:9000". Its buckets are addressed by path.
+  // Another server, such as "http://127.0.0.1:9000". See also `virtual_hosted`.
   std::string endpoint;
 
   // Credentials come from this profile alone. Default: from the environment, its profile, or the
@@ -59,6 +59,9 @@ struct S3Options {
   std::string vended_key_id;
   std::string vended_secret;
   std::string vended_token;
+
+  // Addresses a bucket at `endpoint` as BUCKET.HOST, for a server that refuses paths.
+  bool virtual_hosted = false;
 };
 
 // These do no I/O. kInvalidArgument names the setting.
