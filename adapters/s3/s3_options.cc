@@ -2,7 +2,9 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "common/store_options.h"
 
@@ -73,6 +75,17 @@ absl::StatusOr<S3Options> ResolveAccess(S3Options options) {
   PARTINGEST_RETURN_IF_ERROR(kSettings.CheckTimeout("stall_timeout", options.stall_timeout));
   PARTINGEST_RETURN_IF_ERROR(CheckIdentity(options));
   return options;
+}
+
+std::string RegionInUrl(std::string_view url) {
+  const size_t scheme = url.find("://");
+  if (scheme == url.npos) return "";
+  url.remove_prefix(scheme + 3);
+  const std::vector<std::string> labels = absl::StrSplit(
+      internal::ToAbsl(url.substr(0, url.find_first_of(":/"))), absl::MaxSplits('.', 2));
+  const bool aws = labels.size() == 3 && (labels[2] == "amazonaws.com" || labels[2] == "amazonaws.com.cn");
+  // Some older hosts have a service's name in that place.
+  return aws && labels[1].find('-') != std::string::npos ? labels[1] : "";
 }
 
 internal::Certificates TrustedCertificates() {

@@ -17,6 +17,9 @@ absl::StatusOr<S3Options> Resolve(S3Options options);
 // The same for all but `bucket` and `root`.
 absl::StatusOr<S3Options> ResolveAccess(S3Options options);
 
+// Empty unless the URL's host is SERVICE.REGION.amazonaws.com, or the same in China.
+std::string RegionInUrl(std::string_view url);
+
 // The host's, unless AWS_CA_BUNDLE names a file.
 internal::Certificates TrustedCertificates();
 

@@ -5,9 +5,7 @@
 
 #include <sstream>
 #include <utility>
-#include <vector>
 
-#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "s3_options.h"
 #include "session.h"
@@ -60,8 +58,7 @@ class SdkSigner final : public Signer {
 absl::StatusOr<std::shared_ptr<Signer>> Signer::Create(std::string service, const std::string& url,
                                                        const AdapterOptions& options) {
   PARTINGEST_ASSIGN_OR_RETURN(S3Options access, ParseOptions("s3://any/", options));
-  const std::vector<std::string> labels = absl::StrSplit(url, '.');
-  if (labels.size() > 3 && labels[2] == "amazonaws") access.region = labels[1];
+  if (std::string region = RegionInUrl(url); !region.empty()) access.region = std::move(region);
   PARTINGEST_ASSIGN_OR_RETURN(access, ResolveAccess(std::move(access)));
   return std::make_shared<SdkSigner>(std::move(service), std::move(access));
 }

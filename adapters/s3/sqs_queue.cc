@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "common/store_options.h"
 #include "fmt/format.h"
@@ -40,14 +39,6 @@ std::string OriginOf(const std::string& url) {
   return path == url.npos ? "" : url.substr(0, path);
 }
 
-// Empty unless the queue's host is sqs.REGION.amazonaws.com, or the same in China.
-std::string RegionOf(const std::string& url) {
-  const std::vector<std::string> parts = absl::StrSplit(OriginOf(url), absl::MaxSplits('.', 2));
-  const bool aws = parts.size() == 3 && parts[0] == "https://sqs" &&
-                   (parts[2] == "amazonaws.com" || parts[2] == "amazonaws.com.cn");
-  return aws ? parts[1] : "";
-}
-
 Aws::SQS::SQSClientConfiguration ConfigureQueue(const Session& session, const SqsOptions& options) {
   Aws::SQS::SQSClientConfiguration config = session.config();
   Aws::String& endpoint = config.endpointOverride;
@@ -56,7 +47,8 @@ Aws::SQS::SQSClientConfiguration ConfigureQueue(const Session& session, const Sq
     if (endpoint.empty()) endpoint = Aws::Environment::GetEnv(name);
   }
   // For a queue of AWS's own, the SDK's choice respects the settings for FIPS and IPv6.
-  if (endpoint.empty() && RegionOf(options.url).empty()) endpoint = OriginOf(options.url);
+  const bool usual = options.url.starts_with("https://sqs.") && !RegionInUrl(options.url).empty();
+  if (endpoint.empty() && !usual) endpoint = OriginOf(options.url);
   config.allowSystemProxy = !endpoint.starts_with("http://");
   // No byte moves during a long poll.
   config.requestTimeoutMs += 1000 * WholeSeconds(options.longest_poll);
@@ -225,7 +217,7 @@ absl::Status CheckQueueOptions(const SqsOptions& options) {
 
 absl::StatusOr<std::shared_ptr<Queue>> NewSqsQueue(SqsOptions options, S3Options access) {
   PARTINGEST_RETURN_IF_ERROR(s3::CheckQueueOptions(options));
-  if (std::string region = s3::RegionOf(options.url); !region.empty()) {
+  if (std::string region = s3::RegionInUrl(options.url); !region.empty()) {
     access.region = std::move(region);
   }
   // A bucket may be public, but the queue of its events is the reader's own.

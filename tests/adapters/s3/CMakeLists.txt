@@ -1,4 +1,5 @@
 if(TARGET partingest::s3)
   find_package(AWSSDK QUIET COMPONENTS s3)
   partingest_test(s3 partingest::s3 aws-cpp-sdk-core aws-cpp-sdk-s3)
+  target_include_directories(s3_test PRIVATE ${PROJECT_SOURCE_DIR}/adapters)
 endif()

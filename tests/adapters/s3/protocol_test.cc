@@ -7,6 +7,7 @@
 #include "fmt/format.h"
 #include "gmock/gmock.h"
 #include "partingest/s3.h"
+#include "s3/s3_options.h"
 #include "support/scripted_server.h"
 #include "support/temp_folder.h"
 
@@ -265,6 +266,15 @@ TEST(S3DeathTest, AStoreMayLiveUntilTheProcessExits) {
     std::exit(listed ? 0 : 1);  // NOLINT(concurrency-mt-unsafe): that is what is tested.
   };
   EXPECT_EXIT(use_and_exit(), ::testing::ExitedWithCode(0), "");
+}
+
+TEST(S3OptionsTest, OnlyAHostOfAwsNamesARegion) {
+  EXPECT_EQ(s3::RegionInUrl("https://sqs.eu-west-1.amazonaws.com/1/q"), "eu-west-1");
+  EXPECT_EQ(s3::RegionInUrl("https://glue.cn-north-1.amazonaws.com.cn:443"), "cn-north-1");
+  for (const char* url : {"https://eu-west-1.queue.amazonaws.com/1/q", "https://a.b-c.amazonaws.example/",
+                          "http://localhost/a.b-c.amazonaws.com", "sqs.eu-west-1.amazonaws.com"}) {
+    EXPECT_EQ(s3::RegionInUrl(url), "") << url;
+  }
 }
 
 TEST(S3OptionsTest, RefusesBadSettingsWithoutRepeatingThem) {
