@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/store_options.h"
 #include "fmt/format.h"
 
 namespace partingest::s3 {
@@ -22,10 +23,16 @@ void RangeReceiver::Begin(const Headers& headers) {
 }
 
 absl::Status RangeReceiver::Check(const Headers& headers) const {
+  const std::string version = VersionOfETag(headers.etag);
+  // A server that changes the encoding makes the ETag a weak one.
+  if (headers.transformations.find("gunzipped") != std::string::npos ||
+      version == fmt::format("W/\"{}\"", object_.version)) {
+    return absl::UnimplementedError(std::string(internal::kRecodedByServer));
+  }
   if (headers.etag.empty()) {
     return absl::UnknownError("the answer has no ETag, so it may be of another version");
   }
-  if (VersionOfETag(headers.etag) != object_.version) {
+  if (version != object_.version) {
     return absl::AbortedError("another version has replaced it");
   }
   const bool as_asked =

@@ -25,6 +25,8 @@ class RangeReceiver final : public std::stringbuf {
     std::string etag;
     std::string content_range;
     std::string content_length;
+    // What GCS says that it did to the body.
+    std::string transformations;
   };
 
   RangeReceiver(const ObjectInfo& object, uint64_t offset, std::span<char> out)
@@ -36,7 +38,8 @@ class RangeReceiver final : public std::stringbuf {
   // The bytes in the caller's buffer. They are good even if the transfer then broke off.
   size_t received() const { return received_; }
 
-  // Why an answer that claimed success was refused; otherwise OK.
+  // Why an answer that claimed success was refused; otherwise OK. It is kUnimplemented if the
+  // server had compressed or decompressed the stored bytes.
   const absl::Status& refusal() const { return refusal_; }
 
  private:

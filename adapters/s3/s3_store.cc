@@ -10,6 +10,7 @@
 #include <aws/s3/model/PutObjectRequest.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <mutex>
 #include <utility>
@@ -58,7 +59,8 @@ RangeReceiver::Headers HeadersOf(const Aws::Http::HttpResponse& response) {
   return {.status = static_cast<int>(response.GetResponseCode()),
           .etag = header("etag"),
           .content_range = header("content-range"),
-          .content_length = header("content-length")};
+          .content_length = header("content-length"),
+ .transformations = header("x-guploader-response-body-transformations")};
 }
 
 class S3Store final : public ObjectStore {
@@ -225,6 +227,17 @@ class S3Store final : public ObjectStore {
 
   absl::StatusOr<size_t> Get(const ObjectInfo& object, uint64_t offset, std::span<char> out) {
     if (out.empty()) return absl::InvalidArgumentError("the range is empty");
+    // R2 and GCS decompress an object with a Content-Encoding unless the request accepts gzip. Other
+    // servers compress if it does. So a request starts with what worked last, and tries the other.
+    const bool accept_gzip = accepts_gzip_;
+    absl::StatusOr<size_t> read = GetOnce(object, offset, out, accept_gzip);
+    if (!absl::IsUnimplemented(read.status())) return read;
+    read = GetOnce(object, offset, out, !accept_gzip);
+    if (read.ok()) accepts_gzip_ = !accept_gzip;
+    return read;
+  }
+
+  absl::StatusOr<size_t> GetOnce(const ObjectInfo& object, uint64_t offset, std::span<char> out, bool accept_gzip) {
     RangeReceiver receiver(object, offset, out);
     PARTINGEST_ASSIGN_OR_RETURN(auto request, NewRequestFor<model::GetObjectRequest>(object.key));
     request.SetIfMatch('"' + object.version + '"');
@@ -234,6 +247,12 @@ class S3Store final : public ObjectStore {
         [&](const Aws::Http::HttpRequest* /*request*/, Aws::Http::HttpResponse* response) {
           receiver.Begin(HeadersOf(*response));
         });
+    if (accept_gzip) {
+      // After signing, because Google's servers add to this header before they check a signature.
+      request.SetRequestSignedHandler([](const Aws::Http::HttpRequest& ready) {
+        const_cast<Aws::Http::HttpRequest&>(ready).SetHeaderValue("accept-encoding", "gzip");
+      });
+    }
     const auto outcome = connection_->client().GetObject(request);
     PARTINGEST_RETURN_IF_ERROR(receiver.refusal());
     if (receiver.received() > 0) return receiver.received();
@@ -267,6 +286,7 @@ class S3Store final : public ObjectStore {
   }
 
   const S3Options options_;
+  std::atomic<bool> accepts_gzip_ = false;
   std::mutex mutex_;
   // Set once, under `mutex_`.
   std::unique_ptr<Connection> connection_;

@@ -245,6 +245,24 @@ TEST_F(S3Test, AServerThatRefusesPathsGetsTheBucketInItsHostName) {
   EXPECT_THAT(LastRequest(), AllOf(HasSubstr("GET /root/key "), HasSubstr("bucket." + host)));
 }
 
+TEST_F(S3Test, AServerThatChangesTheEncodingIsAskedTheOtherWay) {
+  const Answer by_r2 = {200, "not what is stored", {{"ETag", "W/\"v1\""}}};
+  const Answer by_gcs = {200, "not what is stored", {{"x-guploader-response-body-transformations", "gunzipped"}}};
+  server.Add(by_r2);
+  EXPECT_OK(Read(Range()));
+  EXPECT_EQ(buffer, "234567");
+  EXPECT_OK(Read(Range()));
+  server.Add(by_r2);
+  EXPECT_OK(Read(Range()));
+  server.Add(by_gcs);
+  EXPECT_ERROR(Read(by_gcs), kUnimplemented, "no-transform");
+  EXPECT_ERROR(Read({200, "other", {{"ETag", "W/\"v2\""}}}), kAborted);
+
+  const auto plain = Not(HasSubstr("accept-encoding"));
+  const auto gzip = AllOf(HasSubstr("accept-encoding: gzip"), Not(HasSubstr("accept-encoding;")));
+  EXPECT_THAT(server.requests(), ElementsAre(plain, gzip, gzip, gzip, plain, plain, gzip, plain));
+}
+
 TEST_F(S3Test, KeepsManyRequestsInFlight) {
   constexpr size_t kRequests = 80;
   server.Gather(kRequests);
