@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "base/status.h"
 #include "client.h"
+#include "common/store_options.h"
 #include "fmt/format.h"
 #include "gcs_options.h"
 #include "partingest/gcs.h"
@@ -44,11 +45,12 @@ absl::Status Position(sdk::ObjectReadStream& stream, const ObjectInfo& object, u
   if (stream.generation() && std::to_string(*stream.generation()) != object.version) {
     return absl::AbortedError("another generation has replaced it");
   }
-  if (HeaderOf(stream, "x-guploader-response-body-transformations") == "gunzipped") {
-    return absl::UnimplementedError(
-        "the server decompressed the object; a proxy may have dropped Accept-Encoding");
-  }
   const std::string range = HeaderOf(stream, "content-range");
+  const bool lost_encoding = range.empty() && HeaderOf(stream, "x-goog-stored-content-encoding") == "gzip" &&
+                             HeaderOf(stream, "content-encoding") != "gzip";
+  if (lost_encoding || HeaderOf(stream, "x-guploader-response-body-transformations") == "gunzipped") {
+    return absl::UnimplementedError(std::string(internal::kRecodedByServer));
+  }
   if (range.starts_with(fmt::format("bytes {}-", offset))) return absl::OkStatus();
   if (!range.empty() || !stream.generation()) {
     return absl::UnavailableError("the answer is not the range that was asked for");

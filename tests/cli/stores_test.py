@@ -93,7 +93,7 @@ class StoresTest(CommandTest):
             self.send("PUT", endpoint, path, data, signed_headers(host, path, data))
         self.check_like_local(f"s3://{self.bucket}/v1/", endpoint=endpoint)
 
-    def test_gcs(self):
+    def fill_gcs(self):
         self.need("gcs")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         fake = self.enterContext(subprocess.Popen([sys.executable, FAKE_GCS], text=True, **pipes))
@@ -104,7 +104,25 @@ class StoresTest(CommandTest):
                 query["contentEncoding"] = "gzip"
             path = f"/upload/storage/v1/b/{self.bucket}/o?{urllib.parse.urlencode(query)}"
             self.send("POST", endpoint, path, data)
-        self.check_like_local(f"gs://{self.bucket}/v1/", endpoint=endpoint, anonymous="true")
+        return f"gs://{self.bucket}/v1/", endpoint
+
+    def test_gcs(self):
+        url, endpoint = self.fill_gcs()
+        self.check_like_local(url, endpoint=endpoint, anonymous="true")
+
+    def test_gcs_with_an_object_that_it_always_decompresses(self):
+        url, endpoint = self.fill_gcs()
+        self.configure(source={"url": url, "options": {"endpoint": endpoint, "anonymous": "true"}})
+        name = key(1, "a.json.gz")
+        path = f"/storage/v1/b/{self.bucket}/o/{urllib.parse.quote(f'v1/{name}', safe='')}"
+        self.send("PATCH", endpoint, path, b'{"contentType": "application/gzip"}')
+        report = self.json("run", exits=1)
+        [failure] = report["failures"]
+        self.assertEqual((failure["key"], report["objects_ingested"]), (name, 2))
+        self.assertIn("no-transform", failure["reason"])
+
+        self.send("PATCH", endpoint, path, b'{"cacheControl": "no-transform"}')
+        self.assertEqual(self.json("run")["objects_ingested"], 1)
 
     def fill_azurite(self):
         endpoint = self.need("azure", "PARTINGEST_TEST_AZURITE_ENDPOINT")

@@ -69,7 +69,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    do_GET = do_POST = do_DELETE = respond
+    do_GET = do_POST = do_PATCH = do_DELETE = respond
 
     def route(self, body):
         url = urllib.parse.urlsplit(self.path)
@@ -87,6 +87,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             raise Refusal(404, "no such object")
         resource, data = objects[name]
         check_generation(resource, query)
+        if self.command == "PATCH":
+            resource |= json.loads(body)
         if self.command == "DELETE":
             del objects[name]
             return 204, {}, b""
@@ -112,8 +114,10 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def download(self, resource, data):
         headers = {"x-goog-generation": resource["generation"]}
         if resource.get("contentEncoding") == "gzip":
-            if "gzip" not in self.headers.get("Accept-Encoding", ""):
-                headers["x-guploader-response-body-transformations"] = "gunzipped"
+            headers["x-goog-stored-content-encoding"] = "gzip"
+            refused = "gzip" not in self.headers.get("Accept-Encoding", "")
+            twice = resource.get("contentType") == "application/gzip"
+            if (refused or twice) and "no-transform" not in resource.get("cacheControl", ""):
                 return 200, headers, gzip.decompress(data)
             headers["Content-Encoding"] = "gzip"
         wanted = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
