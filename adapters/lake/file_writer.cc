@@ -1,6 +1,7 @@
 #include "file_writer.h"
 
 #include <arrow/memory_pool.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/file_writer.h>
 
 #include <algorithm>
@@ -120,7 +121,10 @@ void FileWriter::WriteGroup() {
 
 std::string FileWriter::Finish() {
   WriteGroup();
-  parquet::WriteFileMetaData(*metadata_->Finish(), output_.get());
+  // Spark 3 refuses dates before 1582 and times before 1900, unless a file says by this key that it
+  // has the calendar of Spark 3.
+  const auto footer = arrow::key_value_metadata({"org.apache.spark.version"}, {"3.1.0"});
+  parquet::WriteFileMetaData(*metadata_->Finish(footer), output_.get());
   return std::move(output_->bytes);
 }
 

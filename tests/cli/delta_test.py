@@ -286,6 +286,15 @@ class LocalDeltaTest(OnAnyStore, DeltaCase):
         self.load()
         self.assertEqual(self.statuses(), [(str(day), "last") for day in (1, 2, 3, 4)])
 
+    def test_files_name_the_calendar_that_spark_needs_for_old_dates(self):
+        self.configure(records={"columns": [{"name": "born", "type": "date"}]})
+        self.put(key(1), events("a", time=at(1), born="0001-01-01"))
+        self.load()
+        [file] = (self.root / "lake/events").glob("dt=*/*.parquet")
+        footer = pyarrow.parquet.read_metadata(file).metadata
+        self.assertEqual(footer, {b"org.apache.spark.version": b"3.1.0"})
+        self.assertEqual(self.query("SELECT born FROM t"), [(datetime.date.min,)])
+
     def test_an_id_in_two_days_is_traced_and_verified_in_each(self):
         self.deliver(1, "a.json", "a", "b")
         self.deliver(2, "a.json", "a", status="opened")
