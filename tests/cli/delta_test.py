@@ -295,6 +295,16 @@ class LocalDeltaTest(OnAnyStore, DeltaCase):
         self.assertEqual(footer, {b"org.apache.spark.version": b"3.1.0"})
         self.assertEqual(self.query("SELECT born FROM t"), [(datetime.date.min,)])
 
+    def test_microseconds_that_another_engine_dropped_are_found_and_loaded_again(self):
+        self.put(key(1), events("a", time="2025-08-01T10:00:00.123456Z"))
+        self.load()
+        # What Trino's OPTIMIZE does to a row.
+        cut = {name: f"date_trunc('millisecond', {name})" for name in ("_time", "_rank_time")}
+        self.table().update(cut)
+        self.assertEqual(self.json("verify", *RANGE, exits=1)["different"], 1)
+        self.json("backfill", *RANGE, "--reprocess")
+        self.assertEqual(self.json("verify", *RANGE)["rows_matched"], 1)
+
     def test_an_id_in_two_days_is_traced_and_verified_in_each(self):
         self.deliver(1, "a.json", "a", "b")
         self.deliver(2, "a.json", "a", status="opened")
