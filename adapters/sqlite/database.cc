@@ -9,6 +9,7 @@
 #include "absl/time/clock.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "local_disk.h"
 
 namespace partingest::sqlite {
 namespace {
@@ -45,6 +46,7 @@ absl::Status UseWriteAheadLog(Connection& connection) {
 }
 
 absl::StatusOr<std::unique_ptr<Connection>> OpenWriter(const std::string& path) {
+  PARTINGEST_RETURN_IF_ERROR(CheckLocalDisk(path));
   PARTINGEST_ASSIGN_OR_RETURN(auto connection,
                               Connection::Open(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE));
   // The page size takes effect only in a new file.
