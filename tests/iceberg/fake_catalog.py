@@ -5,6 +5,7 @@ import hashlib
 import http.server
 import json
 import re
+import ssl
 import threading
 import urllib.parse
 import uuid
@@ -72,9 +73,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 class FakeCatalog(http.server.ThreadingHTTPServer):
-    def __init__(self, catalog):
+    def __init__(self, catalog, certificate=None):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/api"
+        if certificate:
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            tls.load_cert_chain(certificate, certificate.with_suffix(".key"))
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}/api"
         self.catalog, self.lock, self.statuses = catalog, threading.Lock(), []
         # A test replaces these: what lets a request in, what goes with a table, and a commit.
         self.admit = lambda request: None

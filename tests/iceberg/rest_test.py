@@ -4,6 +4,7 @@ import itertools
 
 import botocore.session
 import s3_test
+from cloud_stub import new_certificate
 from fake_catalog import WAREHOUSE, FakeCatalog, Refusal
 from harness import ENV
 from iceberg_case import MINIO, IcebergCase
@@ -39,6 +40,17 @@ class RestTest(IcebergCase):
         self.deliver(2, "a.json", "b", status="bounced", event_day=1)
         self.run_loudly(**variables)
         self.assertEqual(self.statuses(), [("a", "sent"), ("b", "bounced"), ("c", "sent")])
+
+    def test_tls(self):
+        certificate = new_certificate(self.root, "catalog")
+        self.server = FakeCatalog(self.server.catalog, certificate)
+        self.addCleanup(self.server.close)
+        self.configure(sink={"url": f"iceberg:{self.server.url}/"})
+        self.check_a_correction(SSL_CERT_FILE=str(certificate))
+        self.run_loudly(SSL_CERT_FILE="", SSL_CERT_DIR=str(certificate.parent))
+        for file, reason in [("", "is not trusted"), ("gone.pem", "authorities in gone.pem")]:
+            env = ENV | {"SSL_CERT_FILE": file, "SSL_CERT_DIR": ""}
+            self.assertIn(reason, self.on_pipeline("watch", exits=3, env=env)[1])
 
     def test_a_bearer_token_and_a_header(self):
         def admit(request):

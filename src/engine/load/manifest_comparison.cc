@@ -77,7 +77,7 @@ ManifestEntry UnpackEntry(std::string_view packed) {
 // The ledger does not say. Redshift names its JSON and Parquet files so, and no others.
 bool MayHaveHeader(const RecordOptions& records, std::string_view key) {
   if (!records.csv.header.value_or(records.csv.names.empty())) return false;
-  if (records.format != "auto") return records.format == "csv" || records.format == "tsv";
+  if (records.format != "auto") return records.format == "csv";
   const std::string_view name = FileNameOf(key);
   return std::ranges::none_of(std::array{".json", ".ndjson", ".parquet", ".avro"},
                               [&](const char* kind) { return name.find(kind) != name.npos; });

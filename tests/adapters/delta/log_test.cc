@@ -87,7 +87,7 @@ TEST(DeltaLog, VacuumTrimsNothingUntilTheHintNamesACheckpointThatStays) {
   const std::string sound = lake.Text(kHint);
   lake.store->Put(kHint, R"({"version":10})");
   const FaultHook refuse = [](const Call& call) {
-    const bool writes = call.moment == Call::kBefore && call.operation == "PutIfAbsent";
+    const bool writes = call.moment == Call::kBefore && call.operation == "ObjectStore::PutIfAbsent";
     return writes && call.subject == kHint ? absl::PermissionDeniedError("no") : absl::OkStatus();
   };
   EXPECT_ERROR(lake.NewSink(WithFaults(lake.store, refuse), 0)->Vacuum({}), kPermissionDenied);
