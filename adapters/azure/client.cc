@@ -52,7 +52,9 @@ class StopAtRefusedCertificate final : public http::Policies::HttpPolicy {
     }
   }
 
-  std::unique_ptr<HttpPolicy> Clone() const override { return std::make_unique<StopAtRefusedCertificate>(); }
+  std::unique_ptr<HttpPolicy> Clone() const override {
+    return std::make_unique<StopAtRefusedCertificate>();
+  }
 };
 
 sdk::BlobClientOptions ClientOptionsOf(const AzureOptions& options) {
@@ -66,7 +68,8 @@ sdk::BlobClientOptions ClientOptionsOf(const AzureOptions& options) {
 absl::Status Diagnose(const core::RequestFailedException& failure) {
   const int http_status = static_cast<int>(failure.StatusCode);
   if (http_status == 0) {
-    return internal::CertificateFailure(failure.what()).value_or(absl::UnavailableError(failure.what()));
+    return internal::CertificateFailure(failure.what())
+        .value_or(absl::UnavailableError(failure.what()));
   }
   const std::string& name = failure.ErrorCode;
   // The lines after the first hold the request's id and time.
@@ -117,7 +120,8 @@ std::shared_ptr<http::HttpTransport> NewTransport(const AzureOptions& options) {
   return std::make_shared<http::CurlTransport>(transport);
 }
 
-std::shared_ptr<core::Credentials::TokenCredential> NewDefaultCredential(const AzureOptions& options) {
+std::shared_ptr<core::Credentials::TokenCredential> NewDefaultCredential(
+    const AzureOptions& options) {
   core::Credentials::TokenCredentialOptions settings;
   settings.Transport.Transport = NewTransport(options);
   settings.PerRetryPolicies.push_back(std::make_unique<StopAtRefusedCertificate>());
@@ -142,8 +146,7 @@ std::shared_ptr<sdk::BlobContainerClient> OpenClient(const AzureOptions& options
                                         options.account, options.account_key),
                                     settings);
   }
-  return std::make_shared<Client>(url, NewDefaultCredential(options),
-                                  settings);
+  return std::make_shared<Client>(url, NewDefaultCredential(options), settings);
 }
 
 core::Context WithoutReopening(const core::Context& context) {

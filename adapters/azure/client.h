@@ -18,7 +18,8 @@ std::shared_ptr<core::Http::HttpTransport> NewTransport(const AzureOptions& opti
 
 // The SDK's DefaultAzureCredential, on that transport. Throws; so does its use, and only
 // CaughtStatus knows every type.
-std::shared_ptr<core::Credentials::TokenCredential> NewDefaultCredential(const AzureOptions& options);
+std::shared_ptr<core::Credentials::TokenCredential> NewDefaultCredential(
+    const AzureOptions& options);
 
 // A client that makes one attempt at each request, from resolved options. Throws.
 std::shared_ptr<sdk::BlobContainerClient> OpenClient(const AzureOptions& options);

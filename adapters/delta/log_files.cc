@@ -115,7 +115,8 @@ absl::StatusOr<LogSegment> FindSegment(ObjectStore& store) {
     if (segment.checkpoint_commit) return segment;
   }
   PARTINGEST_ASSIGN_OR_RETURN(LogSegment segment, ListSegment(store, 0));
-  segment.lacks_hint = !segment.checkpoint.empty() && segment.checkpoint_version != IntegerIn(hint, "version", -1);
+  segment.lacks_hint =
+      !segment.checkpoint.empty() && segment.checkpoint_version != IntegerIn(hint, "version", -1);
   return segment;
 }
 
@@ -135,7 +136,8 @@ absl::Status RepairHint(ObjectStore& store) {
   PARTINGEST_ASSIGN_OR_RETURN(const LogSegment segment, ListSegment(store, 0));
   const int64_t newest = segment.checkpoint_version;
   if (newest < 0 || newest == IntegerIn(hint, "version", -1)) return absl::OkStatus();
-  PARTINGEST_ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::Open(store, segment.checkpoint));
+  PARTINGEST_ASSIGN_OR_RETURN(const Checkpoint checkpoint,
+                              Checkpoint::Open(store, segment.checkpoint));
   return WriteHint(store, newest, checkpoint.actions(), std::ssize(segment.checkpoint));
 }
 

@@ -113,7 +113,8 @@ absl::StatusOr<std::shared_ptr<sdk::Client>> OpenClient(const GcsOptions& option
     settings.set<cloud::UnifiedCredentialsOption>(
         cloud::MakeServiceAccountCredentials(std::move(key), TrustingTheHost()));
   } else if (!UsesEmulator()) {
-    settings.set<cloud::UnifiedCredentialsOption>(cloud::MakeGoogleDefaultCredentials(TrustingTheHost()));
+    settings.set<cloud::UnifiedCredentialsOption>(
+        cloud::MakeGoogleDefaultCredentials(TrustingTheHost()));
   }
   return std::make_shared<sdk::Client>(std::move(settings));
 }

@@ -46,9 +46,11 @@ absl::Status Position(sdk::ObjectReadStream& stream, const ObjectInfo& object, u
     return absl::AbortedError("another generation has replaced it");
   }
   const std::string range = HeaderOf(stream, "content-range");
-  const bool lost_encoding = range.empty() && HeaderOf(stream, "x-goog-stored-content-encoding") == "gzip" &&
+  const bool lost_encoding = range.empty() &&
+                             HeaderOf(stream, "x-goog-stored-content-encoding") == "gzip" &&
                              HeaderOf(stream, "content-encoding") != "gzip";
-  if (lost_encoding || HeaderOf(stream, "x-guploader-response-body-transformations") == "gunzipped") {
+  if (lost_encoding ||
+      HeaderOf(stream, "x-guploader-response-body-transformations") == "gunzipped") {
     return absl::UnimplementedError(std::string(internal::kRecodedByServer));
   }
   if (range.starts_with(fmt::format("bytes {}-", offset))) return absl::OkStatus();

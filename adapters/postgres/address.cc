@@ -41,7 +41,8 @@ bool SplitsItsPassword(std::string_view after_scheme) {
 bool IsRefusedOutright(const PGconn* handle, std::string_view message) {
   return PQconnectionNeedsPassword(handle) != 0 ||
          std::ranges::any_of(
-             std::array{"authentication failed", "certificate verify failed", "does not match host name"},
+             std::array{"authentication failed", "certificate verify failed",
+                        "does not match host name"},
              [&](const char* phrase) { return message.find(phrase) != message.npos; });
 }
 

@@ -84,7 +84,8 @@ std::string ColumnDefinitions(const TableSpec& spec) {
   }
   for (const auto& [name, sql_type] : OwnColumns()) {
     // Bytewise order is faster to index, and no upgrade of the system's locales changes it.
-    sql += fmt::format("{} {}{}{}, ", name, sql_type, sql_type == "text" ? R"( COLLATE "C")" : "", IdentifiesRows(spec, name) ? " NOT NULL" : "");
+    sql += fmt::format("{} {}{}{}, ", name, sql_type, sql_type == "text" ? R"( COLLATE "C")" : "",
+                       IdentifiesRows(spec, name) ? " NOT NULL" : "");
   }
   sql.resize(sql.size() - 2);
   return sql;

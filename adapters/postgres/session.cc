@@ -101,7 +101,7 @@ absl::Status Session::Connect() {
 
 absl::Status Session::ConnectOnce() {
   PARTINGEST_ASSIGN_OR_RETURN(Connection::Handle handle,
- (seeks_writer_ ? address_.OfWriter() : address_).Connect());
+                              (seeks_writer_ ? address_.OfWriter() : address_).Connect());
   if (const int version = PQserverVersion(handle.get()) / 10'000; version < kOldestServer) {
     return absl::FailedPreconditionError(fmt::format(
         "the server is PostgreSQL {}, and partingest needs {} or later", version, kOldestServer));

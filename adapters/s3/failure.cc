@@ -62,7 +62,8 @@ Diagnosis Diagnose(const Failure& failure) {
                         failure.region.empty() ? "the bucket's" : '"' + failure.region + '"')};
   }
   if (IsNamed(failure, {"ExpiredToken", "InvalidToken", "InvalidAccessKeyId",
-                        "InvalidClientTokenId", "SignatureDoesNotMatch", "TokenRefreshRequired", "ExpiredTokenException", "InvalidIdentityToken", "IDPRejectedClaim"})) {
+                        "InvalidClientTokenId", "SignatureDoesNotMatch", "TokenRefreshRequired",
+                        "ExpiredTokenException", "InvalidIdentityToken", "IDPRejectedClaim"})) {
     return {Code::kUnauthenticated, "check the credentials"};
   }
   if (failure.name == "RequestTimeTooSkewed") {
@@ -74,7 +75,9 @@ Diagnosis Diagnose(const Failure& failure) {
 }  // namespace
 
 absl::Status ToStatus(const Failure& failure, std::span<const std::string> secrets) {
-  if (const auto refused = failure.network ? internal::CertificateFailure(failure.message, TrustedCertificates()) : std::nullopt) {
+  if (const auto refused =
+          failure.network ? internal::CertificateFailure(failure.message, TrustedCertificates())
+                          : std::nullopt) {
     if (internal::Variable("AWS_CA_BUNDLE").empty()) return *refused;
     return internal::Annotate(*refused, "AWS_CA_BUNDLE overrides the other variables");
   }

@@ -46,16 +46,18 @@ class Profiles {
   }
 
   // `passed` holds the profiles whose roles lead to this one.
-  absl::StatusOr<Identity> IdentityOf(const std::string& name, std::set<std::string> passed = {}) const {
+  absl::StatusOr<Identity> IdentityOf(const std::string& name,
+                                      std::set<std::string> passed = {}) const {
     if (!Exists(name)) return BadProfile(name, "is missing");
     // As a source, a profile gives its keys even if it has a role too.
     if (!Has(name, "role_arn") || (!passed.empty() && Has(name, "aws_access_key_id"))) {
-      return Identity{.keys = KeysOf(name),
-                      .without_keys = fmt::format(
-                          "the AWS profile \"{}\" gave no credentials{}", name,
-                          HasSingleSignOn(name) ? "; run `aws sso login`" : "")};
+      return Identity{
+          .keys = KeysOf(name),
+          .without_keys = fmt::format("the AWS profile \"{}\" gave no credentials{}", name,
+                                      HasSingleSignOn(name) ? "; run `aws sso login`" : "")};
     }
-    if (!passed.insert(name).second) return BadProfile(name, "is its own source_profile, through a loop");
+    if (!passed.insert(name).second)
+      return BadProfile(name, "is its own source_profile, through a loop");
     PARTINGEST_ASSIGN_OR_RETURN(Role role, RoleOf(name));
     Identity identity;
     if (role.token_file.empty()) {
@@ -64,9 +66,10 @@ class Profiles {
                           "has a role_arn, and needs exactly one of source_profile, "
                           "credential_source and web_identity_token_file");
       }
-      PARTINGEST_ASSIGN_OR_RETURN(identity, Has(name, "source_profile")
-                                                ? IdentityOf(Setting(name, "source_profile"), std::move(passed))
-                                                : CredentialSourceOf(name));
+      PARTINGEST_ASSIGN_OR_RETURN(
+          identity, Has(name, "source_profile")
+                        ? IdentityOf(Setting(name, "source_profile"), std::move(passed))
+                        : CredentialSourceOf(name));
     }
     identity.roles.push_back(std::move(role));
     return identity;
@@ -122,8 +125,9 @@ class Profiles {
 
   absl::StatusOr<Identity> CredentialSourceOf(const std::string& name) const {
     const std::string source = Setting(name, "credential_source");
-    Identity identity{.without_keys = fmt::format(
-                          "the credential_source of the AWS profile \"{}\" gave no credentials", name)};
+    Identity identity{
+        .without_keys = fmt::format(
+            "the credential_source of the AWS profile \"{}\" gave no credentials", name)};
     if (source == "Environment") {
       identity.keys = std::make_shared<auth::EnvironmentAWSCredentialsProvider>();
     } else if (source == "EcsContainer") {
@@ -134,7 +138,8 @@ class Profiles {
           Variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"));
       if (container->IsValid()) identity.keys = std::move(container);
     } else if (source != "Ec2InstanceMetadata") {
-      return BadProfile(name, "needs Environment, EcsContainer or Ec2InstanceMetadata as its credential_source");
+      return BadProfile(
+          name, "needs Environment, EcsContainer or Ec2InstanceMetadata as its credential_source");
     } else if (!absl::EqualsIgnoreCase(Variable("AWS_EC2_METADATA_DISABLED"), "true")) {
       identity.keys = std::make_shared<auth::InstanceProfileCredentialsProvider>();
     }
@@ -148,10 +153,11 @@ class Profiles {
 };
 
 Identity SdkChain() {
-  return {.keys = std::make_shared<auth::DefaultAWSCredentialsProviderChain>(),
-          .without_keys =
-              "found no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, the option "
-              "\"profile\" or, for a public bucket, the option \"anonymous\""};
+  return {
+      .keys = std::make_shared<auth::DefaultAWSCredentialsProviderChain>(),
+      .without_keys =
+          "found no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, the option "
+          "\"profile\" or, for a public bucket, the option \"anonymous\""};
 }
 
 // Before the option role_arn.

@@ -75,9 +75,10 @@ std::optional<Failure> RoleCredentials::Assume() {
 std::optional<Failure> RoleCredentials::AssumeWithToken() {
   // Kubernetes replaces the file before its token expires.
   if (std::ifstream file(role_.token_file); !(file >> token_)) {
-    return Failure{.name = "InvalidIdentityToken",
-                   .message = fmt::format("the web identity token file {} is missing, unreadable or empty",
-                                          role_.token_file)};
+    return Failure{
+        .name = "InvalidIdentityToken",
+        .message = fmt::format("the web identity token file {} is missing, unreadable or empty",
+                               role_.token_file)};
   }
   auto request = NewRequest<Aws::STS::Model::AssumeRoleWithWebIdentityRequest>();
   request.SetWebIdentityToken(token_);

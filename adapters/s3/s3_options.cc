@@ -26,8 +26,8 @@ absl::Status CheckIdentity(const S3Options& options) {
       (options.requester_pays || !options.profile.empty() || !options.role_arn.empty())) {
     return kSettings.Bad("anonymous", "cannot go with requester_pays, profile or role_arn");
   }
-  if (options.role_arn.empty() && !(options.external_id.empty() &&
-                                    options.role_session_name.empty())) {
+  if (options.role_arn.empty() &&
+      !(options.external_id.empty() && options.role_session_name.empty())) {
     return kSettings.Bad("role_arn", "needed with external_id and role_session_name");
   }
   return absl::OkStatus();
@@ -55,7 +55,7 @@ absl::StatusOr<S3Options> ParseOptions(std::string_view url, const AdapterOption
                                     {"vended_key_id", &options.vended_key_id},
                                     {"vended_secret", &options.vended_secret},
                                     {"vended_token", &options.vended_token},
-{"virtual_hosted", &options.virtual_hosted},
+                                    {"virtual_hosted", &options.virtual_hosted},
                                 }));
   return options;
 }
@@ -83,7 +83,8 @@ std::string RegionInUrl(std::string_view url) {
   url.remove_prefix(scheme + 3);
   const std::vector<std::string> labels = absl::StrSplit(
       internal::ToAbsl(url.substr(0, url.find_first_of(":/"))), absl::MaxSplits('.', 2));
-  const bool aws = labels.size() == 3 && (labels[2] == "amazonaws.com" || labels[2] == "amazonaws.com.cn");
+  const bool aws =
+      labels.size() == 3 && (labels[2] == "amazonaws.com" || labels[2] == "amazonaws.com.cn");
   // Some older hosts have a service's name in that place.
   return aws && labels[1].find('-') != std::string::npos ? labels[1] : "";
 }

@@ -60,7 +60,7 @@ RangeReceiver::Headers HeadersOf(const Aws::Http::HttpResponse& response) {
           .etag = header("etag"),
           .content_range = header("content-range"),
           .content_length = header("content-length"),
- .transformations = header("x-guploader-response-body-transformations")};
+          .transformations = header("x-guploader-response-body-transformations")};
 }
 
 class S3Store final : public ObjectStore {
@@ -227,8 +227,9 @@ class S3Store final : public ObjectStore {
 
   absl::StatusOr<size_t> Get(const ObjectInfo& object, uint64_t offset, std::span<char> out) {
     if (out.empty()) return absl::InvalidArgumentError("the range is empty");
-    // R2 and GCS decompress an object with a Content-Encoding unless the request accepts gzip. Other
-    // servers compress if it does. So a request starts with what worked last, and tries the other.
+    // R2 and GCS decompress an object with a Content-Encoding unless the request accepts gzip.
+    // Other servers compress if it does. So a request starts with what worked last, and tries the
+    // other.
     const bool accept_gzip = accepts_gzip_;
     absl::StatusOr<size_t> read = GetOnce(object, offset, out, accept_gzip);
     if (!absl::IsUnimplemented(read.status())) return read;
@@ -237,7 +238,8 @@ class S3Store final : public ObjectStore {
     return read;
   }
 
-  absl::StatusOr<size_t> GetOnce(const ObjectInfo& object, uint64_t offset, std::span<char> out, bool accept_gzip) {
+  absl::StatusOr<size_t> GetOnce(const ObjectInfo& object, uint64_t offset, std::span<char> out,
+                                 bool accept_gzip) {
     RangeReceiver receiver(object, offset, out);
     PARTINGEST_ASSIGN_OR_RETURN(auto request, NewRequestFor<model::GetObjectRequest>(object.key));
     request.SetIfMatch('"' + object.version + '"');

@@ -114,7 +114,8 @@ Session::~Session() = default;
 
 absl::Status Session::Authenticate() {
   PARTINGEST_RETURN_IF_ERROR(found_);
-  if (keys_ && keys_->GetAWSCredentials().IsEmpty()) return absl::UnauthenticatedError(without_keys_);
+  if (keys_ && keys_->GetAWSCredentials().IsEmpty())
+    return absl::UnauthenticatedError(without_keys_);
   for (const std::shared_ptr<RoleCredentials>& role : roles_) {
     const std::optional<Failure> failure = role->Renew();
     if (!failure) continue;

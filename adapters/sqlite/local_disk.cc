@@ -23,12 +23,14 @@ absl::Status CheckLocalDisk(const std::string& path) {
   struct statfs found = {};
   const bool known = statfs(path.c_str(), &found) == 0 ||
                      statfs(std::filesystem::path(path).parent_path().c_str(), &found) == 0;
-  if (!known || internal::Variable("PARTINGEST_SQLITE_ONE_MACHINE") == "true") return absl::OkStatus();
+  if (!known || internal::Variable("PARTINGEST_SQLITE_ONE_MACHINE") == "true")
+    return absl::OkStatus();
   for (const auto& [number, name] : kNetworkFileSystems) {
     if (static_cast<uint32_t>(found.f_type) != number) continue;
     return absl::FailedPreconditionError(fmt::format(
         "SQLite file {} is on {}, where a second machine would damage it; put it on a local disk, "
-        "use PostgreSQL or, if no other machine ever opens it, set PARTINGEST_SQLITE_ONE_MACHINE=true",
+        "use PostgreSQL or, if no other machine ever opens it, set "
+        "PARTINGEST_SQLITE_ONE_MACHINE=true",
         path, name));
   }
   return absl::OkStatus();

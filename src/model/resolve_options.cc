@@ -116,7 +116,8 @@ absl::Status CheckSource(const SourceOptions& source) {
       CheckRange("source.min_objects", source.min_objects, 0, 1'000'000'000));
   PARTINGEST_RETURN_IF_ERROR(CheckFolderFile("marker", source.marker, template_text));
   if (source.manifest == "*") {
-    return BadSetting("source.manifest", R"(needs the end of a name after its '*', as in "*manifest")");
+    return BadSetting("source.manifest",
+                      R"(needs the end of a name after its '*', as in "*manifest")");
   }
   PARTINGEST_RETURN_IF_ERROR(CheckFolderFile("manifest", source.manifest, template_text));
   PARTINGEST_RETURN_IF_ERROR(CheckGlobs("source.include", source.include));

@@ -89,7 +89,9 @@ class CloudStub(http.server.ThreadingHTTPServer):
             return 200, keys | {"Expiration": expiry}
         if request.path.endswith("/token"):
             token = {"access_token": "issued", "token_type": "Bearer", "expires_in": 3600}
-            return 200, token | {"issued_token_type": "urn:ietf:params:oauth:token-type:access_token"}
+            return 200, token | {
+                "issued_token_type": "urn:ietf:params:oauth:token-type:access_token"
+            }
         if "list-type" in fields:
             return 200, "<ListBucketResult><Name>bucket</Name></ListBucketResult>"
         if fields.get("comp") == "list":

@@ -141,7 +141,9 @@ class GoogleTest(CloudCase):
 
     def test_a_persons_login(self):
         secrets = {"client_id": "1", "client_secret": "hush", "refresh_token": "hush"}
-        self.default_credentials(type="authorized_user", token_uri=f"{self.stub.url}/token", **secrets)
+        self.default_credentials(
+            type="authorized_user", token_uri=f"{self.stub.url}/token", **secrets
+        )
         self.attempt()
         self.assertEqual(self.stub.listers(), {"issued"})
         self.assertIn("not trusted", self.attempt("watch", exits=3, SSL_CERT_FILE=None))

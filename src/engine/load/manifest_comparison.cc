@@ -71,7 +71,7 @@ ManifestEntry UnpackEntry(std::string_view packed) {
           .size = count(),
           .rows = count(),
           .checksum = std::string(UnpackText(packed)),
- .may_count_header = UnpackInteger(packed) != 0};
+          .may_count_header = UnpackInteger(packed) != 0};
 }
 
 // The ledger does not say. Redshift names its JSON and Parquet files so, and no others.

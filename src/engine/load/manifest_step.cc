@@ -47,7 +47,8 @@ absl::StatusOr<std::set<std::string>> LayoutFolders(RunContext& context,
 }
 
 // A name that starts with '*' takes a listing, and may find several.
-absl::StatusOr<std::vector<ObjectInfo>> ManifestsIn(RunContext& context, const std::string& folder) {
+absl::StatusOr<std::vector<ObjectInfo>> ManifestsIn(RunContext& context,
+                                                    const std::string& folder) {
   const std::string& name = context.options().source.manifest;
   std::vector<ObjectInfo> manifests;
   if (!name.starts_with('*')) {
@@ -60,7 +61,8 @@ absl::StatusOr<std::vector<ObjectInfo>> ManifestsIn(RunContext& context, const s
   do {
     PARTINGEST_ASSIGN_OR_RETURN(ListPage page, context.source().store().List(request));
     for (ObjectInfo& object : page.objects) {
-      if (context.spec().filter.Classify(object.key).manifest) manifests.push_back(std::move(object));
+      if (context.spec().filter.Classify(object.key).manifest)
+        manifests.push_back(std::move(object));
     }
     request.page = std::move(page.next_page);
   } while (!request.page.empty());

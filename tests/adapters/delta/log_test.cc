@@ -64,7 +64,8 @@ constexpr const char* kHint = "_delta_log/_last_checkpoint";
 TEST(DeltaLog, TheNextWriterReplacesAHintThatIsLostOrDamaged) {
   for (const bool unordered : {false, true}) {
     const Lake lake(Mode::kMerge, {.unordered = unordered});
-    for (int commit = 1; commit <= 12; ++commit) ASSERT_OK(lake.Commit(*lake.Connect(), commit, {}));
+    for (int commit = 1; commit <= 12; ++commit)
+      ASSERT_OK(lake.Commit(*lake.Connect(), commit, {}));
     const std::string sound = lake.Text(kHint);
     ASSERT_OK(lake.store->Delete(kHint));
     ASSERT_OK(lake.Connect()->Open(lake.table, /*create=*/false));
@@ -87,7 +88,8 @@ TEST(DeltaLog, VacuumTrimsNothingUntilTheHintNamesACheckpointThatStays) {
   const std::string sound = lake.Text(kHint);
   lake.store->Put(kHint, R"({"version":10})");
   const FaultHook refuse = [](const Call& call) {
-    const bool writes = call.moment == Call::kBefore && call.operation == "ObjectStore::PutIfAbsent";
+    const bool writes =
+        call.moment == Call::kBefore && call.operation == "ObjectStore::PutIfAbsent";
     return writes && call.subject == kHint ? absl::PermissionDeniedError("no") : absl::OkStatus();
   };
   EXPECT_ERROR(lake.NewSink(WithFaults(lake.store, refuse), 0)->Vacuum({}), kPermissionDenied);

@@ -247,7 +247,8 @@ TEST_F(S3Test, AServerThatRefusesPathsGetsTheBucketInItsHostName) {
 
 TEST_F(S3Test, AServerThatChangesTheEncodingIsAskedTheOtherWay) {
   const Answer by_r2 = {200, "not what is stored", {{"ETag", "W/\"v1\""}}};
-  const Answer by_gcs = {200, "not what is stored", {{"x-guploader-response-body-transformations", "gunzipped"}}};
+  const Answer by_gcs = {
+      200, "not what is stored", {{"x-guploader-response-body-transformations", "gunzipped"}}};
   server.Add(by_r2);
   EXPECT_OK(Read(Range()));
   EXPECT_EQ(buffer, "234567");
@@ -289,8 +290,9 @@ TEST(S3DeathTest, AStoreMayLiveUntilTheProcessExits) {
 TEST(S3OptionsTest, OnlyAHostOfAwsNamesARegion) {
   EXPECT_EQ(s3::RegionInUrl("https://sqs.eu-west-1.amazonaws.com/1/q"), "eu-west-1");
   EXPECT_EQ(s3::RegionInUrl("https://glue.cn-north-1.amazonaws.com.cn:443"), "cn-north-1");
-  for (const char* url : {"https://eu-west-1.queue.amazonaws.com/1/q", "https://a.b-c.amazonaws.example/",
-                          "http://localhost/a.b-c.amazonaws.com", "sqs.eu-west-1.amazonaws.com"}) {
+  for (const char* url :
+       {"https://eu-west-1.queue.amazonaws.com/1/q", "https://a.b-c.amazonaws.example/",
+        "http://localhost/a.b-c.amazonaws.com", "sqs.eu-west-1.amazonaws.com"}) {
     EXPECT_EQ(s3::RegionInUrl(url), "") << url;
   }
 }
