@@ -4,6 +4,8 @@ services. It keeps the requests, so that a test can see whose credentials were u
 import http.server
 import json
 import re
+import select
+import socket
 import ssl
 import subprocess
 import tempfile
@@ -47,6 +49,19 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     do_GET = do_POST = respond
 
+    def do_CONNECT(self):
+        """As a proxy, which reaches only loopback."""
+        self.server.requests.append(self.path)
+        host, _, port = self.path.rpartition(":")
+        self.close_connection = True
+        if host != "127.0.0.1":
+            return self.send_error(403)
+        with socket.create_connection((host, int(port))) as server:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {server: self.connection, self.connection: server}
+            while data := (ready := select.select(other, [], [])[0][0]).recv(65536):
+                other[ready].sendall(data)
+
 
 class CloudStub(http.server.ThreadingHTTPServer):
     def __init__(self, test, certificate=None):
@@ -84,7 +99,7 @@ class CloudStub(http.server.ThreadingHTTPServer):
         fields, expiry = request.fields, f"{datetime.now(UTC) + self.life:%Y-%m-%dT%H:%M:%SZ}"
         if "RoleArn" in fields:
             return self.at_sts(request) or (200, self.session(fields, expiry))
-        if request.path == "/container":
+        if request.path == "/task":
             keys = {"AccessKeyId": "CONTAINER", "SecretAccessKey": "hush", "Token": "hush"}
             return 200, keys | {"Expiration": expiry}
         if request.path.endswith("/token"):
@@ -138,12 +153,14 @@ class CloudCase(CommandTest):
 
     def setUp(self):
         super().setUp()
+        self.proxy = CloudStub(self)
         kept = ("AWS_EC2_", "AWS_REGION", "GCE_", "LD_", "TZDIR", "ASAN", "LSAN", "TSAN", "UBSAN")
         self.env = {name: value for name, value in ENV.items() if name.startswith(kept)} | {
             "HOME": str(self.root),
             "PATH": str(self.root),
             "http_proxy": f"http://{DEAD_END}",
-            "https_proxy": f"http://{DEAD_END}",
+            # Google's SDK ignores no_proxy, so this one has to work.
+            "https_proxy": self.proxy.url,
             "no_proxy": "127.0.0.1",
             # With these two, Azure's SDK never looks for an instance's metadata.
             "IDENTITY_ENDPOINT": f"http://{DEAD_END}/token",
@@ -172,4 +189,5 @@ class CloudCase(CommandTest):
         words = words or ("run", "--date", "2025-08-01")
         said = "".join(self.on_pipeline(*words, exits=exits, env=env))
         self.assertNotIn("hush", said)
+        self.assertEqual([to for to in self.proxy.requests if not to.startswith("127.0.0.1:")], [])
         return said

@@ -19,7 +19,7 @@ class AwsTest(CloudCase):
         self.machine = CloudStub(self)
         self.env |= {
             "AWS_ENDPOINT_URL_STS": self.stub.url,
-            "AWS_CONTAINER_CREDENTIALS_FULL_URI": f"{self.machine.url}/container",
+            "AWS_CONTAINER_CREDENTIALS_FULL_URI": f"{self.machine.url}/task",
         }
 
     def profiles(self, config="", credentials=""):

@@ -117,8 +117,8 @@ class SubscriberTest(ServiceCase):
 
         self.put(key(4), events("a", "b", status="bounced", extra=2))
         self.json("run")
-        rows = f"SELECT _id, status, _rest FROM {table} ORDER BY 1"
-        self.wait_for(copy, rows, 'a|bounced|{"extra":2}\nb|bounced|{"extra":2}')
+        rows = f"SELECT _id, status, _rest::json->'extra' FROM {table} ORDER BY 1"
+        self.wait_for(copy, rows, "a|bounced|2\nb|bounced|2")
 
     def test_merge(self):
         self.check_a_correction("merged", "merge")

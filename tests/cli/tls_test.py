@@ -17,15 +17,17 @@ class TlsTest(CloudCase):
         super().setUp()
         self.env |= {"AWS_ACCESS_KEY_ID": "KEY", "AWS_SECRET_ACCESS_KEY": "hush"}
 
-    def check_trust(self, most_connections=1):
-        self.attempt()
+    def check_trust(self):
+        self.attempt(no_proxy=None)
         self.assertTrue(self.stub.listers())
+        self.assertIn(self.stub.host, self.proxy.requests)
         self.attempt(SSL_CERT_FILE=None, SSL_CERT_DIR=self.certificate.parent)
 
         said = self.attempt(exits=3, SSL_CERT_FILE=self.other)
         self.assertRegex(said, f"certificate is not trusted.* {self.other};")
         self.assertEqual(self.stub.requests, [])
-        self.assertLessEqual(self.stub.connections, most_connections)
+        # A second listing asks whether only this folder is refused. Neither is repeated.
+        self.assertLessEqual(self.stub.connections, 2)
 
         said = self.attempt(exits=3, SSL_CERT_FILE=None)
         self.assertIn(str(DEBIAN_BUNDLE) if DEBIAN_BUNDLE.exists() else "not trusted", said)
