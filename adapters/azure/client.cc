@@ -3,6 +3,8 @@
 #include <azure/core/http/curl_transport.hpp>
 #include <azure/identity/default_azure_credential.hpp>
 #include <exception>
+#include <optional>
+#include <utility>
 
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
@@ -55,6 +57,29 @@ class StopAtRefusedCertificate final : public http::Policies::HttpPolicy {
   std::unique_ptr<HttpPolicy> Clone() const override {
     return std::make_unique<StopAtRefusedCertificate>();
   }
+};
+
+// Unlike that of Azure's other SDKs, this DefaultAzureCredential asks only for the system's managed
+// identity. Adding the id to its request keeps the rest of its chain as it is.
+class AskForAssignedIdentity final : public http::Policies::HttpPolicy {
+ public:
+  explicit AskForAssignedIdentity(std::string client_id) : client_id_(std::move(client_id)) {}
+
+  std::unique_ptr<http::RawResponse> Send(http::Request& request,
+                                          http::Policies::NextHttpPolicy next,
+                                          const core::Context& context) const override {
+    // A virtual machine's requests have the first, and App Service's the second.
+    const auto headers = request.GetHeaders();
+    if (headers.contains("Metadata") || headers.contains("X-IDENTITY-HEADER")) {
+      request.GetUrl().AppendQueryParameter("client_id", core::Url::Encode(client_id_));
+    }
+    return next.Send(request, context);
+  }
+
+  std::unique_ptr<HttpPolicy> Clone() const override { return std::make_unique<AskForAssignedIdentity>(client_id_); }
+
+ private:
+  std::string client_id_;
 };
 
 sdk::BlobClientOptions ClientOptionsOf(const AzureOptions& options) {
@@ -125,6 +150,9 @@ std::shared_ptr<core::Credentials::TokenCredential> NewDefaultCredential(
   core::Credentials::TokenCredentialOptions settings;
   settings.Transport.Transport = NewTransport(options);
   settings.PerRetryPolicies.push_back(std::make_unique<StopAtRefusedCertificate>());
+  if (std::string id = internal::Variable("AZURE_CLIENT_ID"); !id.empty()) {
+    settings.PerOperationPolicies.push_back(std::make_unique<AskForAssignedIdentity>(std::move(id)));
+  }
   return std::make_shared<Azure::Identity::DefaultAzureCredential>(settings);
 }
 
