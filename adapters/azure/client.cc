@@ -76,7 +76,9 @@ class AskForAssignedIdentity final : public http::Policies::HttpPolicy {
     return next.Send(request, context);
   }
 
-  std::unique_ptr<HttpPolicy> Clone() const override { return std::make_unique<AskForAssignedIdentity>(client_id_); }
+  std::unique_ptr<HttpPolicy> Clone() const override {
+    return std::make_unique<AskForAssignedIdentity>(client_id_);
+  }
 
  private:
   std::string client_id_;
@@ -151,7 +153,8 @@ std::shared_ptr<core::Credentials::TokenCredential> NewDefaultCredential(
   settings.Transport.Transport = NewTransport(options);
   settings.PerRetryPolicies.push_back(std::make_unique<StopAtRefusedCertificate>());
   if (std::string id = internal::Variable("AZURE_CLIENT_ID"); !id.empty()) {
-    settings.PerOperationPolicies.push_back(std::make_unique<AskForAssignedIdentity>(std::move(id)));
+    settings.PerOperationPolicies.push_back(
+        std::make_unique<AskForAssignedIdentity>(std::move(id)));
   }
   return std::make_shared<Azure::Identity::DefaultAzureCredential>(settings);
 }

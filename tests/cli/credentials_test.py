@@ -84,7 +84,7 @@ class AwsTest(CloudCase):
         self.env |= {"AWS_ROLE_ARN": f"{ARN}/irsa", "AWS_WEB_IDENTITY_TOKEN_FILE": token}
         self.stub.life = timedelta(minutes=2)
         self.stub.at_sts = lambda request: self.file("token", "hush-2") and None
-        self.attempt("run", "--from", "2025-08-01", "--to", "2025-08-02")
+        self.attempt("backfill", "--from", "2025-08-01", "--to", "2025-08-02")
         sent = [request.fields["WebIdentityToken"] for request in self.assumptions()]
         self.assertEqual((sent[0], sent[-1], self.stub.listers()), ("hush-1", "hush-2", {"irsa"}))
 

@@ -88,13 +88,11 @@ class ManifestTest(CommandTest):
         self.assertEqual((self.state(1), self.ids()), ("complete", ["a", "b"]))
 
         # A row is missing: from a CSV file, and from a file that has no header.
-        self.unload(2, "", ["c"], extra=1)
+        self.unload(4, "", ["c"], extra=1)
         self.put(key(3), A)
         self.manifest(3, redshift({"url": "a.json", "meta": {"record_count": 3}}))
-        failed = sorted(
-            key for key, _ in self.failures("--from", "2025-08-02", "--to", "2025-08-03")
-        )
-        self.assertEqual(failed, [key(2, "0000_part_00"), key(3)])
+        failed = sorted(key for key, _ in self.failures())
+        self.assertEqual(failed, [key(3), key(4, "0000_part_00")])
 
     def test_a_manifest_whose_name_starts_with_the_prefix_of_an_unload(self):
         self.configure(source={"manifest": "*manifest"})

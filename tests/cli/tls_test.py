@@ -26,8 +26,8 @@ class TlsTest(CloudCase):
         said = self.attempt(exits=3, SSL_CERT_FILE=self.other)
         self.assertRegex(said, f"certificate is not trusted.* {self.other};")
         self.assertEqual(self.stub.requests, [])
-        # A second listing asks whether only this folder is refused. Neither is repeated.
-        self.assertLessEqual(self.stub.connections, 2)
+        # The run also asks whether only this folder is refused, and Azure for the account's kind.
+        self.assertLessEqual(self.stub.connections, 3)
 
         said = self.attempt(exits=3, SSL_CERT_FILE=None)
         self.assertIn(str(DEBIAN_BUNDLE) if DEBIAN_BUNDLE.exists() else "not trusted", said)
