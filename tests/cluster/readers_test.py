@@ -28,6 +28,7 @@ class ReadersTest(EngineTest):
                 "hive.metastore": "file",
                 "hive.metastore.catalog.dir": (folder / "metastore").as_uri(),
                 "delta.register-table-procedure.enabled": "true",
+                "delta.enable-non-concurrent-writes": "true",
             }
             prefix = Path(self.needs("PARTINGEST_TEST_TRINO_PREFIX"))
             cls.trino = Trino(prefix, folder, "delta-lake", {"delta": delta})
@@ -50,14 +51,17 @@ class ReadersTest(EngineTest):
         self.json("run")
         self.expected |= {id: [id, status, self.deliveries, f"2025-08-0{day}"] for id in ids}
 
-    def check(self):
+    def register(self):
         # Under a new name each time, because Trino keeps what it has read of a log.
         name = f"t{uuid.uuid4().hex}"
         self.trino.query(
             f"CALL delta.system.register_table('lake', '{name}', 'file://{self.table}')"
         )
+        return f"delta.lake.{name}"
+
+    def check(self):
         readers = {
-            f"delta.lake.{name}": self.trino.query,
+            self.register(): self.trino.query,
             f"deltaLakeLocal('{self.table}')": lambda sql: [
                 json.loads(line) for line in self.clickhouse.query(sql).splitlines()
             ],
@@ -106,3 +110,26 @@ class ReadersTest(EngineTest):
     def test_deletion_vectors(self):
         self.live_through(deletion_vectors="true")
         self.assertTrue(list(self.table.rglob("deletion_vector_*.bin")))
+
+    def test_a_trimmed_log_that_has_lost_its_last_checkpoint_file(self):
+        self.configure(records={"time": "time", "columns": COLUMNS}, sink={"url": "delta:lake"})
+        for number in range(12):
+            self.deliver(1 + number % 2, [number], "sent")
+        for version in range(10):
+            (self.table / f"_delta_log/{version:020}.json").unlink()
+        (self.table / "_delta_log/_last_checkpoint").unlink()
+        with self.assertRaises(RuntimeError):
+            self.trino.query(f"SELECT count(*) FROM {self.register()}")
+        self.json("run")
+        self.assertEqual(self.trino.query(f"SELECT count(*) FROM {self.register()}"), [[12]])
+
+    def test_trinos_optimize_drops_microseconds_which_reprocessing_restores(self):
+        self.configure(records={"time": "time"}, sink={"url": "delta:lake"})
+        for id in "ab":
+            self.put(key(4, f"{id}.json"), events(id, time="2025-08-04T10:00:00.123456Z"))
+            self.json("run")
+        self.trino.query(f"ALTER TABLE {self.register()} EXECUTE optimize")
+        day = ("--from", "2025-08-04", "--to", "2025-08-04")
+        self.assertEqual(self.json("verify", *day, exits=1)["different"], 2)
+        self.json("backfill", *day, "--reprocess")
+        self.assertEqual(self.json("verify", *day)["rows_matched"], 2)
