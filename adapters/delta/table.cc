@@ -131,7 +131,8 @@ absl::StatusOr<std::string> Table::Open(const TableSpec& spec, bool create) {
     return Committing("ALTER TABLE",
                       UpgradeActions(spec, settings(), *schema_, log_.protocol(), log_.metadata()));
   }));
-  if (create) PARTINGEST_RETURN_IF_ERROR(Retrying([&] { return log_.RepairLostHint(); }));
+  // So that a run with nothing to commit does it too. Our own work does not depend on it.
+  Retrying([&] { return log_.RepairLostHint(); }).IgnoreError();
   return identity;
 }
 

@@ -6,19 +6,22 @@ import tempfile
 import uuid
 from pathlib import Path
 
+import s3_test
 from engines import EngineTest
-from harness import events, key
+from harness import ENV, events, key
 from peers.clickhouse import ClickHouse
 from trino import Trino
 
 COLUMNS = [{"name": "status", "type": "string"}, {"name": "amount", "type": "int64"}]
 
 
-class ReadersTest(EngineTest):
+class ReadersTest(EngineTest, s3_test.S3Case):
     trino = clickhouse = None
+    put = s3_test.CommandTest.put
 
     def setUp(self):
         super().setUp()
+        self.configure(source={"url": "exports", "options": {}})
         cls = type(self)
         if cls.trino is None:
             self.needs("PARTINGEST_TEST_CLICKHOUSE")
@@ -29,6 +32,10 @@ class ReadersTest(EngineTest):
                 "hive.metastore.catalog.dir": (folder / "metastore").as_uri(),
                 "delta.register-table-procedure.enabled": "true",
                 "delta.enable-non-concurrent-writes": "true",
+                "hive.s3.endpoint": s3_test.ENDPOINT,
+                "hive.s3.path-style-access": "true",
+                "hive.s3.aws-access-key": ENV["AWS_ACCESS_KEY_ID"],
+                "hive.s3.aws-secret-key": ENV["AWS_SECRET_ACCESS_KEY"],
             }
             prefix = Path(self.needs("PARTINGEST_TEST_TRINO_PREFIX"))
             cls.trino = Trino(prefix, folder, "delta-lake", {"delta": delta})
@@ -51,12 +58,10 @@ class ReadersTest(EngineTest):
         self.json("run")
         self.expected |= {id: [id, status, self.deliveries, f"2025-08-0{day}"] for id in ids}
 
-    def register(self):
+    def register(self, url=None):
         # Under a new name each time, because Trino keeps what it has read of a log.
-        name = f"t{uuid.uuid4().hex}"
-        self.trino.query(
-            f"CALL delta.system.register_table('lake', '{name}', 'file://{self.table}')"
-        )
+        name, url = f"t{uuid.uuid4().hex}", url or f"file://{self.table}"
+        self.trino.query(f"CALL delta.system.register_table('lake', '{name}', '{url}')")
         return f"delta.lake.{name}"
 
     def check(self):
@@ -118,17 +123,24 @@ class ReadersTest(EngineTest):
         for version in range(10):
             (self.table / f"_delta_log/{version:020}.json").unlink()
         (self.table / "_delta_log/_last_checkpoint").unlink()
-        with self.assertRaises(RuntimeError):
+        with self.assertRaisesRegex(RuntimeError, "Metadata not found"):
             self.trino.query(f"SELECT count(*) FROM {self.register()}")
         self.json("run")
         self.assertEqual(self.trino.query(f"SELECT count(*) FROM {self.register()}"), [[12]])
 
     def test_trinos_optimize_drops_microseconds_which_reprocessing_restores(self):
-        self.configure(records={"time": "time"}, sink={"url": "delta:lake"})
+        # Trino does not write to a local table.
+        self.upload(f"/{self.bucket}")
+        url = f"s3://{self.bucket}/lake"
+        self.configure(
+            records={"time": "time"},
+            sink={"url": f"delta:{url}", "options": {"endpoint": s3_test.ENDPOINT}},
+            ledger={"url": "sqlite:ledger.db"},
+        )
         for id in "ab":
             self.put(key(4, f"{id}.json"), events(id, time="2025-08-04T10:00:00.123456Z"))
             self.json("run")
-        self.trino.query(f"ALTER TABLE {self.register()} EXECUTE optimize")
+        self.trino.query(f"ALTER TABLE {self.register(url)} EXECUTE optimize")
         day = ("--from", "2025-08-04", "--to", "2025-08-04")
         self.assertEqual(self.json("verify", *day, exits=1)["different"], 2)
         self.json("backfill", *day, "--reprocess")

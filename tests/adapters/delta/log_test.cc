@@ -69,8 +69,6 @@ TEST(DeltaLog, TheNextWriterReplacesAHintThatIsLostOrDamaged) {
     const std::string sound = lake.Text(kHint);
     ASSERT_OK(lake.store->Delete(kHint));
     ASSERT_OK(lake.Connect()->Open(lake.table, /*create=*/false));
-    EXPECT_EQ(lake.Keys(kHint), Names());
-    ASSERT_OK(lake.Connect()->Open(lake.table, /*create=*/true));
     EXPECT_EQ(lake.Text(kHint), sound);
 
     int commit = 12;
