@@ -17,7 +17,26 @@ ChangePlan::ChangePlan(const Incoming& incoming) : incoming_(incoming), ids_(spe
     if (!internal::HasUniqueIds(spec())) continue;
     AppendOrigin(object.rank_micros, incoming.source().stored, object.key.stored,
                  part.change->commit, origins_.emplace_back());
+    if (const int64_t micros = object.rank_micros % 1000; micros > 0) {
+      by_rounded_rank_.emplace(object.rank_micros - micros + 1000, &object);
+    }
   }
+}
+
+// Trino rounds a Delta table's timestamps to milliseconds when it rewrites a file. A row whose rank
+// went up would outrank the object that it came from, and could never be loaded again.
+int64_t ChangePlan::RankOfStored(const FileSchema& schema, Chunk chunk, size_t row) const {
+  const auto& own = schema.own;
+  const int64_t rank = chunk[own[kRankTime]].integer(row);
+  for (auto [next, end] = by_rounded_rank_.equal_range(rank); next != end; ++next) {
+    const Incoming::Object& object = *next->second;
+    if (chunk[own[kKey]].text(row) == object.key.stored &&
+        chunk[own[kVersion]].text(row) == object.version.stored &&
+        chunk[own[kSource]].text(row) == incoming_.source().stored) {
+      return object.rank_micros;
+    }
+  }
+  return rank;
 }
 
 absl::Status ChangePlan::Survey() {
@@ -160,6 +179,7 @@ absl::Status ChangePlan::EnterStored(FileReader& reader, Touched& touched, Conte
   const auto& own = reader.schema().own;
   std::vector<size_t> columns = {own[kId],  own[kRankTime], own[kSource],
                                  own[kKey], own[kCommit],   own[kRow]};
+  if (!by_rounded_rank_.empty()) columns.push_back(own[kVersion]);
   if (order_by) columns.push_back(reader.schema().Find(spec().columns[*order_by].name).value());
   const Day day = touched.file->day;
   {
@@ -175,7 +195,7 @@ absl::Status ChangePlan::EnterStored(FileReader& reader, Touched& touched, Conte
       order.clear();
       if (order_by) AppendOrder(chunk[columns.back()], row, spec().columns[*order_by].type, order);
       origin.clear();
-      AppendOrigin(chunk[own[kRankTime]].integer(row), chunk[own[kSource]].text(row),
+      AppendOrigin(RankOfStored(reader.schema(), chunk, row), chunk[own[kSource]].text(row),
                    chunk[own[kKey]].text(row), chunk[own[kCommit]].integer(row), origin);
       const std::string_view id = chunk[own[kId]].text(row);
       PARTINGEST_RETURN_IF_ERROR(contest.Enter({.hash = HashOfId(day, id),

@@ -73,6 +73,7 @@ class ChangePlan {
   absl::StatusOr<std::vector<bool>> RowsConcerned(FileReader& reader, Day day);
   absl::Status EnterIncoming(Contest& contest);
   absl::Status EnterStored(FileReader& reader, Touched& touched, Contest& contest);
+  int64_t RankOfStored(const FileSchema& schema, Chunk chunk, size_t row) const;
   absl::Status Decide(Contest& contest);
 
   const Incoming& incoming_;
@@ -81,6 +82,8 @@ class ChangePlan {
   std::map<std::string_view, std::set<std::string_view>> keys_;
   // Where ids matter: each object's rank, the rows' count and ids, and each day's range of ids.
   std::vector<std::string> origins_;
+  // The objects whose rank is no whole millisecond, by the next one.
+  std::multimap<int64_t, const Incoming::Object*> by_rounded_rank_;
   size_t rows_ = 0;
   IdSieve ids_;
   std::unordered_map<Day, TextRange> id_ranges_;

@@ -296,11 +296,12 @@ class LocalDeltaTest(OnAnyStore, DeltaCase):
         self.assertEqual(self.query("SELECT born FROM t"), [(datetime.date.min,)])
 
     def test_microseconds_that_another_engine_dropped_are_found_and_loaded_again(self):
-        self.put(key(1), events("a", time="2025-08-01T10:00:00.123456Z"))
+        self.put(key(1), events("a", time="2025-08-01T10:00:00.123756Z"))
+        os.utime(self.root / "exports" / key(1), ns=(0, 1_754_100_000_000_900_000))
         self.load()
         # What Trino's OPTIMIZE does to a row.
-        cut = {name: f"date_trunc('millisecond', {name})" for name in ("_time", "_rank_time")}
-        self.table().update(cut)
+        rounded = "date_trunc('millisecond', {} + INTERVAL '500 microseconds')"
+        self.table().update({name: rounded.format(name) for name in ("_time", "_rank_time")})
         self.assertEqual(self.json("verify", *RANGE, exits=1)["different"], 1)
         self.json("backfill", *RANGE, "--reprocess")
         self.assertEqual(self.json("verify", *RANGE)["rows_matched"], 1)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import tempfile
 import uuid
 from pathlib import Path
@@ -137,8 +138,11 @@ class ReadersTest(EngineTest, s3_test.S3Case):
             sink={"url": f"delta:{url}", "options": {"endpoint": s3_test.ENDPOINT}},
             ledger={"url": "sqlite:ledger.db"},
         )
-        for id in "ab":
-            self.put(key(4, f"{id}.json"), events(id, time="2025-08-04T10:00:00.123456Z"))
+        # Trino rounds one file's time down, and the other's up.
+        for id, micros in [("a", 100), ("b", 900)]:
+            name = key(4, f"{id}.json")
+            self.put(name, events(id, time=f"2025-08-04T10:00:00.123{micros}Z"))
+            os.utime(self.root / "exports" / name, ns=(0, 1_754_300_000 * 10**9 + micros * 1000))
             self.json("run")
         self.trino.query(f"ALTER TABLE {self.register(url)} EXECUTE optimize")
         day = ("--from", "2025-08-04", "--to", "2025-08-04")
