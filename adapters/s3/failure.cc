@@ -5,8 +5,10 @@
 #include <string_view>
 
 #include "absl/strings/str_replace.h"
+#include "base/status.h"
 #include "common/store_options.h"
 #include "fmt/format.h"
+#include "s3_options.h"
 
 namespace partingest::s3 {
 namespace {
@@ -38,7 +40,7 @@ Diagnosis Diagnose(const Failure& failure) {
     return {Code::kResourceExhausted};
   }
   if (IsNamed(failure, {"RequestTimeout", "ConditionalRequestConflict", "OperationAborted",
-                        "BadDigest", "IncompleteBody"})) {
+                        "BadDigest", "IncompleteBody", "IDPCommunicationError"})) {
     return {Code::kUnavailable};
   }
   if (failure.name == "InvalidObjectState") {
@@ -50,13 +52,18 @@ Diagnosis Diagnose(const Failure& failure) {
   if (IsNamed(failure, {"AccessDeniedException", "KmsAccessDenied", "KMS.AccessDeniedException"})) {
     return {Code::kPermissionDenied};
   }
+  // Alibaba's OSS and Tencent's COS.
+  if (IsNamed(failure, {"SecondLevelDomainForbidden", "PathStyleDomainForbidden"})) {
+    return {Code::kInvalidArgument, R"(set the option "virtual_hosted" to true)"};
+  }
   if (IsWrongRegion(failure)) {
     return {Code::kInvalidArgument,
             fmt::format("set the option \"region\" to {}",
                         failure.region.empty() ? "the bucket's" : '"' + failure.region + '"')};
   }
   if (IsNamed(failure, {"ExpiredToken", "InvalidToken", "InvalidAccessKeyId",
-                        "InvalidClientTokenId", "SignatureDoesNotMatch", "TokenRefreshRequired"})) {
+                        "InvalidClientTokenId", "SignatureDoesNotMatch", "TokenRefreshRequired",
+                        "ExpiredTokenException", "InvalidIdentityToken", "IDPRejectedClaim"})) {
     return {Code::kUnauthenticated, "check the credentials"};
   }
   if (failure.name == "RequestTimeTooSkewed") {
@@ -68,6 +75,12 @@ Diagnosis Diagnose(const Failure& failure) {
 }  // namespace
 
 absl::Status ToStatus(const Failure& failure, std::span<const std::string> secrets) {
+  if (const auto refused =
+          failure.network ? internal::CertificateFailure(failure.message, TrustedCertificates())
+                          : std::nullopt) {
+    if (internal::Variable("AWS_CA_BUNDLE").empty()) return *refused;
+    return internal::Annotate(*refused, "AWS_CA_BUNDLE overrides the other variables");
+  }
   const Diagnosis diagnosis = Diagnose(failure);
   std::string text = failure.message;
   // The SDK wraps the text of an error that it has no type for.

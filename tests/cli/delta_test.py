@@ -286,6 +286,26 @@ class LocalDeltaTest(OnAnyStore, DeltaCase):
         self.load()
         self.assertEqual(self.statuses(), [(str(day), "last") for day in (1, 2, 3, 4)])
 
+    def test_files_name_the_calendar_that_spark_needs_for_old_dates(self):
+        self.configure(records={"columns": [{"name": "born", "type": "date"}]})
+        self.put(key(1), events("a", time=at(1), born="0001-01-01"))
+        self.load()
+        [file] = (self.root / "lake/events").glob("dt=*/*.parquet")
+        footer = pyarrow.parquet.read_metadata(file).metadata
+        self.assertEqual(footer, {b"org.apache.spark.version": b"3.1.0"})
+        self.assertEqual(self.query("SELECT born FROM t"), [(datetime.date.min,)])
+
+    def test_microseconds_that_another_engine_dropped_are_found_and_loaded_again(self):
+        self.put(key(1), events("a", time="2025-08-01T10:00:00.123756Z"))
+        os.utime(self.root / "exports" / key(1), ns=(0, 1_754_100_000_000_900_000))
+        self.load()
+        # What Trino's OPTIMIZE does to a row.
+        rounded = "date_trunc('millisecond', {} + INTERVAL '500 microseconds')"
+        self.table().update({name: rounded.format(name) for name in ("_time", "_rank_time")})
+        self.assertEqual(self.json("verify", *RANGE, exits=1)["different"], 1)
+        self.json("backfill", *RANGE, "--reprocess")
+        self.assertEqual(self.json("verify", *RANGE)["rows_matched"], 1)
+
     def test_an_id_in_two_days_is_traced_and_verified_in_each(self):
         self.deliver(1, "a.json", "a", "b")
         self.deliver(2, "a.json", "a", status="opened")

@@ -33,10 +33,11 @@ struct S3Options {
 
   // Default: as the SDK finds it, in the environment, the profile or the instance's metadata.
   std::string region;
-  // Another server, such as "http://127.0.0.1:9000". Its buckets are addressed by path.
+  // Another server, such as "http://127.0.0.1:9000". See also `virtual_hosted`.
   std::string endpoint;
 
-  // Credentials come from this profile alone. Default: from the SDK's chain.
+  // Credentials come from this profile alone. Default: from the environment, its profile, or the
+  // container's or instance's role.
   std::string profile;
   // Sends no credentials, for a public bucket.
   bool anonymous = false;
@@ -45,7 +46,8 @@ struct S3Options {
   std::string external_id;
   // Default: "partingest".
   std::string role_session_name;
-  // Where to assume the role. Default: `endpoint`, else the region's STS.
+  // Where to assume any role. Default: `endpoint`, for `role_arn` only; else AWS_ENDPOINT_URL_STS;
+  // else the region's STS.
   std::string sts_endpoint;
 
   absl::Duration connect_timeout = absl::Seconds(10);
@@ -57,6 +59,9 @@ struct S3Options {
   std::string vended_key_id;
   std::string vended_secret;
   std::string vended_token;
+
+  // Addresses a bucket at `endpoint` as BUCKET.HOST, for a server that refuses paths.
+  bool virtual_hosted = false;
 };
 
 // These do no I/O. kInvalidArgument names the setting.
