@@ -1,7 +1,5 @@
 #include "queue_client.h"
 
-#include <azure/core/http/curl_transport.hpp>
-#include <azure/identity/default_azure_credential.hpp>
 #include <azure/storage/common/internal/constants.hpp>
 #include <azure/storage/common/internal/shared_key_policy.hpp>
 #include <azure/storage/common/internal/storage_per_retry_policy.hpp>
@@ -14,7 +12,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "client.h"
-#include "common/certificates.h"
 
 namespace partingest::azure {
 namespace {
@@ -58,16 +55,9 @@ class WithoutBodiesOfRefusedPuts final : public core::Http::HttpTransport {
   const std::shared_ptr<HttpTransport> inner_;
 };
 
-core::Credentials::TokenCredentialOptions QueueTransport(const AzureOptions& access) {
-  const internal::Certificates trusted = internal::HostCertificates();
-  core::Http::CurlTransportOptions curl;
-  curl.ConnectionTimeout = absl::ToChronoMilliseconds(access.connect_timeout);
-  curl.NoSignal = true;
-  curl.CAInfo = trusted.file;
-  curl.CAPath = trusted.folder;
-  core::Credentials::TokenCredentialOptions options;
-  options.Transport.Transport = std::make_shared<WithoutBodiesOfRefusedPuts>(
-      std::make_shared<core::Http::CurlTransport>(curl));
+core::_internal::ClientOptions QueueTransport(const AzureOptions& access) {
+  core::_internal::ClientOptions options;
+  options.Transport.Transport = std::make_shared<WithoutBodiesOfRefusedPuts>(NewTransport(access));
   options.Retry.MaxRetries = 0;
   return options;
 }
@@ -90,8 +80,7 @@ void AuthorizeQueue(const AzureOptions& access, core::Url& url, QueuePolicies& p
     request.Scopes = {storage::StorageScope};
     policies.push_back(
         std::make_unique<core::Http::Policies::_internal::BearerTokenAuthenticationPolicy>(
-            std::make_shared<Azure::Identity::DefaultAzureCredential>(QueueTransport(access)),
-            request));
+            NewDefaultCredential(access), request));
   }
   url.SetQueryParameters(with_sas.GetQueryParameters());
   if (key) policies.push_back(std::make_unique<storage::SharedKeyPolicy>(key));

@@ -9,7 +9,6 @@
 #include "base/status.h"
 #include "base/thread_pool.h"
 #include "client.h"
-#include "common/certificates.h"
 #include "common/store_options.h"
 #include "fmt/format.h"
 #include "partingest/azure_queue.h"
@@ -91,7 +90,6 @@ class StorageQueue final : public Queue {
     if (failure.ErrorCode == "MessageNotFound" || failure.ErrorCode == "PopReceiptMismatch") {
       return absl::AbortedError(status.message());
     }
-    if (auto untrusted = internal::CertificateFailure(failure.what())) return *untrusted;
     if (failure.StatusCode != core::Http::HttpStatusCode::Forbidden) return status;
     return {status.code(),
             fmt::format("{}; the source's credentials must also cover the queue, which a "
