@@ -23,11 +23,22 @@ class DialectsTest(CommandTest):
         self.assertEqual(len(self.json("run")["warnings"]), 1)
 
     def test_a_corrected_setting_mends_the_table(self):
+        self.configure(sink={"mode": "append"})
         self.put(key(4, "a.csv"), b"id,status\na,sent\nTotal,1\n")
         self.json("run")
         self.configure(records={"csv": {"skip_footer": 1}})
         self.json("backfill", "--date", "2025-08-04", "--reprocess")
         self.assertEqual(self.ids(), ["a"])
+
+    def test_a_merged_table_takes_a_footer_setting_and_keeps_its_rows(self):
+        self.put(key(4, "a.csv"), b"id,status\na,sent\nTotal,1\n")
+        self.json("run")
+        self.configure(records={"csv": {"skip_footer": 1}, "hash_key": 16 * "k"})
+        self.put(key(4, "b.csv"), b"id,status\nb,sent\nSum,1\n")
+        self.json("run")
+        self.assertEqual(self.ids(), ["Total", "a", "b"])
+        self.json("erase", "--column", "_id", "--value", "Total")
+        self.assertEqual(self.ids(), ["a", "b"])
 
     def test_every_type_of_orc(self):
         end = datetime.datetime(9999, 12, 31, 1, 2, 3)
