@@ -2,7 +2,9 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/str_split.h"
 #include "base/status.h"
 #include "common/store_options.h"
 
@@ -24,9 +26,9 @@ absl::Status CheckIdentity(const S3Options& options) {
       (options.requester_pays || !options.profile.empty() || !options.role_arn.empty())) {
     return kSettings.Bad("anonymous", "cannot go with requester_pays, profile or role_arn");
   }
-  if (options.role_arn.empty() && !(options.external_id.empty() && options.sts_endpoint.empty() &&
-                                    options.role_session_name.empty())) {
-    return kSettings.Bad("role_arn", "needed with external_id, role_session_name and sts_endpoint");
+  if (options.role_arn.empty() &&
+      !(options.external_id.empty() && options.role_session_name.empty())) {
+    return kSettings.Bad("role_arn", "needed with external_id and role_session_name");
   }
   return absl::OkStatus();
 }
@@ -53,6 +55,7 @@ absl::StatusOr<S3Options> ParseOptions(std::string_view url, const AdapterOption
                                     {"vended_key_id", &options.vended_key_id},
                                     {"vended_secret", &options.vended_secret},
                                     {"vended_token", &options.vended_token},
+                                    {"virtual_hosted", &options.virtual_hosted},
                                 }));
   return options;
 }
@@ -72,6 +75,23 @@ absl::StatusOr<S3Options> ResolveAccess(S3Options options) {
   PARTINGEST_RETURN_IF_ERROR(kSettings.CheckTimeout("stall_timeout", options.stall_timeout));
   PARTINGEST_RETURN_IF_ERROR(CheckIdentity(options));
   return options;
+}
+
+std::string RegionInUrl(std::string_view url) {
+  const size_t scheme = url.find("://");
+  if (scheme == url.npos) return "";
+  url.remove_prefix(scheme + 3);
+  const std::vector<std::string> labels = absl::StrSplit(
+      internal::ToAbsl(url.substr(0, url.find_first_of(":/"))), absl::MaxSplits('.', 2));
+  const bool aws =
+      labels.size() == 3 && (labels[2] == "amazonaws.com" || labels[2] == "amazonaws.com.cn");
+  // Some older hosts have a service's name in that place.
+  return aws && labels[1].find('-') != std::string::npos ? labels[1] : "";
+}
+
+internal::Certificates TrustedCertificates() {
+  const std::string bundle = internal::Variable("AWS_CA_BUNDLE");
+  return bundle.empty() ? internal::HostCertificates() : internal::Certificates{.file = bundle};
 }
 
 }  // namespace partingest::s3

@@ -7,6 +7,7 @@
 #include "fmt/format.h"
 #include "gmock/gmock.h"
 #include "partingest/s3.h"
+#include "s3/s3_options.h"
 #include "support/scripted_server.h"
 #include "support/temp_folder.h"
 
@@ -233,6 +234,36 @@ TEST_F(S3Test, ANamedProfileOutranksTheEnvironment) {
   setenv("AWS_SHARED_CREDENTIALS_FILE", "/dev/null", 1);  // NOLINT(concurrency-mt-unsafe)
 }
 
+TEST_F(S3Test, AServerThatRefusesPathsGetsTheBucketInItsHostName) {
+  EXPECT_ERROR(List(Error(403, "SecondLevelDomainForbidden")), kInvalidArgument, "virtual_hosted");
+  EXPECT_ERROR(List(Error(403, "PathStyleDomainForbidden")), kInvalidArgument, "virtual_hosted");
+  EXPECT_THAT(LastRequest(), HasSubstr("GET /bucket"));
+  // libcurl itself takes every name below localhost for loopback.
+  const std::string host = "localhost" + server.url().substr(server.url().rfind(':'));
+  Open({{"endpoint", "http://" + host}, {"virtual_hosted", "true"}});
+  EXPECT_OK(Read(Range()));
+  EXPECT_THAT(LastRequest(), AllOf(HasSubstr("GET /root/key "), HasSubstr("bucket." + host)));
+}
+
+TEST_F(S3Test, AServerThatChangesTheEncodingIsAskedTheOtherWay) {
+  const Answer by_r2 = {200, "not what is stored", {{"ETag", "W/\"v1\""}}};
+  const Answer by_gcs = {
+      200, "not what is stored", {{"x-guploader-response-body-transformations", "gunzipped"}}};
+  server.Add(by_r2);
+  EXPECT_OK(Read(Range()));
+  EXPECT_EQ(buffer, "234567");
+  EXPECT_OK(Read(Range()));
+  server.Add(by_r2);
+  EXPECT_OK(Read(Range()));
+  server.Add(by_gcs);
+  EXPECT_ERROR(Read(by_gcs), kUnimplemented, "no-transform");
+  EXPECT_ERROR(Read({200, "other", {{"ETag", "W/\"v2\""}}}), kAborted);
+
+  const auto plain = Not(HasSubstr("accept-encoding"));
+  const auto gzip = AllOf(HasSubstr("accept-encoding: gzip"), Not(HasSubstr("accept-encoding;")));
+  EXPECT_THAT(server.requests(), ElementsAre(plain, gzip, gzip, gzip, plain, plain, gzip, plain));
+}
+
 TEST_F(S3Test, KeepsManyRequestsInFlight) {
   constexpr size_t kRequests = 80;
   server.Gather(kRequests);
@@ -254,6 +285,16 @@ TEST(S3DeathTest, AStoreMayLiveUntilTheProcessExits) {
     std::exit(listed ? 0 : 1);  // NOLINT(concurrency-mt-unsafe): that is what is tested.
   };
   EXPECT_EXIT(use_and_exit(), ::testing::ExitedWithCode(0), "");
+}
+
+TEST(S3OptionsTest, OnlyAHostOfAwsNamesARegion) {
+  EXPECT_EQ(s3::RegionInUrl("https://sqs.eu-west-1.amazonaws.com/1/q"), "eu-west-1");
+  EXPECT_EQ(s3::RegionInUrl("https://glue.cn-north-1.amazonaws.com.cn:443"), "cn-north-1");
+  for (const char* url :
+       {"https://eu-west-1.queue.amazonaws.com/1/q", "https://a.b-c.amazonaws.example/",
+        "http://localhost/a.b-c.amazonaws.com", "sqs.eu-west-1.amazonaws.com"}) {
+    EXPECT_EQ(s3::RegionInUrl(url), "") << url;
+  }
 }
 
 TEST(S3OptionsTest, RefusesBadSettingsWithoutRepeatingThem) {
