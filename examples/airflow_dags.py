@@ -1,4 +1,4 @@
-"""Airflow 3 DAGs for one pipeline. Copy this file to the DAGs folder; see docs/airflow.md.
+"""Airflow 3 DAGs for one pipeline. Copy this file to the DAGs folder; see docs/scaling.md.
 
 deliveries_daily       loads one logical date, waits until it is complete, and starts downstream
 deliveries_routine     finds late files, and reruns downstream for the dates that they changed

@@ -3,7 +3,7 @@
     spark-submit spark_backfill.py pipeline.json --from 2026-01 --to 2026-06
 
 It prints the merged report as JSON, and exits as `partingest backfill` would. Options that it does
-not know, such as --force, go to every backfill. See docs/spark.md.
+not know, such as --force, go to every backfill. See docs/scaling.md.
 """
 
 import argparse

@@ -10,7 +10,7 @@
 
 namespace partingest::sftp {
 
-// A store's URL and options. docs/sftp.md describes them.
+// A store's URL and options. docs/stores.md describes them.
 struct Settings {
   std::string user;
   std::string host;

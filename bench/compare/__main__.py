@@ -20,7 +20,7 @@ SECTIONS = {
     "scale": (sections.scale, "performance.md"),
     "memory": (sections.memory, "performance.md"),
     "latency": (sections.latency, "performance.md"),
-    "postgresql": (database.postgresql, "postgresql.md"),
+    "postgresql": (database.postgresql, "databases.md"),
     "workers": (database.workers, "scaling.md"),
 }
 

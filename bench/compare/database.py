@@ -1,4 +1,4 @@
-"""The sections of docs/postgresql.md and docs/scaling.md."""
+"""The sections of docs/databases.md and docs/scaling.md."""
 
 import contextlib
 import os

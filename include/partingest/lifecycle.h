@@ -1,7 +1,7 @@
 #pragma once
 
 // Writes a bucket's lifecycle rules for a pipeline, and checks existing ones against what the
-// pipeline needs. It does no I/O, so it never changes a bucket. See docs/lifecycle.md.
+// pipeline needs. It does no I/O, so it never changes a bucket. See docs/cost.md.
 
 #include <optional>
 #include <string>

@@ -41,7 +41,7 @@ struct Suggestion {
 };
 
 // Infers layout, format, columns, id and time from a sample of `store` whose cost does not grow
-// with the store (docs/init.md gives the bounds). It only reads, and repeats calls after transient
+// with the store (docs/command-line.md gives the bounds). It only reads, and repeats calls after transient
 // faults. Files that cannot be read become doubts.
 //
 // kInvalidArgument: the request lacks a name or URL. kFailedPrecondition: the store holds no data

@@ -1,4 +1,4 @@
-"""cutover, and the steps of docs/migration.md."""
+"""cutover, and the steps of docs/guides.md."""
 
 import copy
 import json

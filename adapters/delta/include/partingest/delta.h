@@ -1,6 +1,6 @@
 #pragma once
 
-// A Delta Lake table as the sink. See docs/delta.md.
+// A Delta Lake table as the sink. See docs/lake.md.
 
 #include <memory>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// An Apache Iceberg table as the sink. See docs/iceberg.md.
+// An Apache Iceberg table as the sink. See docs/lake.md.
 
 #include <memory>
 

@@ -7,7 +7,7 @@
 // `url` is a libpq URL or connection string, and libpq's PG* variables and files fill in what it
 // leaves out. One that cannot be parsed is kInvalidArgument. None of these does I/O. Each ledger
 // and sink keeps one connection, which must not pass through a transaction pooler. See
-// docs/postgresql.md.
+// docs/databases.md.
 
 #include <memory>
 #include <string>

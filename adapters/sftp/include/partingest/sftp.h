@@ -16,7 +16,7 @@ namespace partingest {
 
 class Registry;
 
-// From "sftp://user@host:port/folder" and the options that docs/sftp.md lists. Does no I/O.
+// From "sftp://user@host:port/folder" and the options that docs/stores.md lists. Does no I/O.
 // kInvalidArgument names the setting. A refused login or host key is later kUnauthenticated.
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewSftpStore(std::string_view url,
                                                           const AdapterOptions& options);

@@ -6,7 +6,7 @@
 //
 // None of these does I/O. The first write creates the file, though not its folder; until then it
 // reads as empty. Any number of threads, and of processes on one machine, may share a file. It must
-// be on a local disk. See docs/sqlite.md.
+// be on a local disk. See docs/databases.md.
 
 #include <memory>
 #include <string>
