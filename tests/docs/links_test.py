@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-CODE = "adapters bench cli cmake examples include packaging python src testing tests".split()
+CODE = ["adapters", "bench", "cli", "examples", "include", "packaging", "python", "src", "tests"]
 
 
 def prose(page):
