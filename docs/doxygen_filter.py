@@ -6,8 +6,8 @@ from pathlib import Path
 
 
 def escaped(text: str) -> str:
-    """Comments are prose with `code`, so nothing else in them is Doxygen's markup."""
-    parts = re.split(r"(`[^`]*`)", text)
+    """Comments are prose with `code` and "quotes", so nothing else is Doxygen's markup."""
+    parts = re.split(r'(`[^`]*`|"[^"]*")', text)
     parts[::2] = [re.sub(r"([\\@<>&#%$*])", r"\\\1", part) for part in parts[::2]]
     return "".join(parts)
 
