@@ -1,8 +1,8 @@
 #pragma once
 
-// Evidence about a table and its sources. These calls take no lease, and neither write to nor
-// create a ledger or a table. Of RunOptions they use `now`, `stop` and `rate`; a stop is
-// kCancelled.
+// Checks of a table against its source files. These calls only read: they take no lease, and never
+// write to or create a ledger or a table. They use only `now`, `stop` and `rate` from RunOptions,
+// and return kCancelled if they are stopped.
 
 #include <cstdint>
 #include <optional>
@@ -23,7 +23,7 @@ struct RowOrigin {
     std::string version;
     int64_t size = 0;
     absl::Time modified;
-    // First found after its partition had closed.
+    // Whether the object was first found after its partition had closed.
     bool late = false;
     // Unset if the ledger does not say.
     std::optional<absl::Time> loaded_at;
@@ -38,8 +38,8 @@ struct RowOrigin {
   std::optional<absl::Time> time;
   // What the ledger has for the key now, if anything. Its version may be a later one.
   std::optional<Object> object;
-  // Only for this pipeline's own rows: the object's URL, and whether the store has lost its key.
-  // `vanished` is unset if the store could not be asked.
+  // The object's URL, and whether the store no longer has its key. These are filled in only for
+  // this pipeline's own rows. `vanished` is unset if the store could not be asked.
   std::string url;
   std::optional<bool> vanished;
 
@@ -47,15 +47,15 @@ struct RowOrigin {
 };
 
 struct TraceResult {
-  // As the table spells it.
+  // The id, spelled as in the table.
   std::string id;
-  // The highest-ranking first. Empty if the table has no such id.
+  // Every row with that id, the highest-ranking first. Empty if the table has none.
   std::vector<RowOrigin> rows;
 };
 
-// Finds an event's rows, and looks up their keys in the store. A composite id is a JSON array of
-// its parts, as in the table, or the parts joined by commas. kInvalidArgument if the pipeline has
-// no `records.id`.
+// Finds the rows with an id, and asks the store whether their files still exist. Give an id of
+// several fields as a JSON array, as in the table, or as its parts joined by commas. Returns
+// kInvalidArgument if the pipeline has no `records.id`.
 absl::StatusOr<TraceResult> Trace(const Pipeline& pipeline, std::string_view id);
 
 // Names a record or a row that a comparison found wrong.
@@ -67,7 +67,7 @@ struct Discrepancy {
   std::vector<std::string> columns;
 };
 
-// How many of something there are, and the first ten.
+// A count of things found, with the first ten as examples.
 template <typename Example>
 struct Findings {
   int64_t count = 0;
@@ -75,23 +75,23 @@ struct Findings {
 };
 
 struct VerifyResult {
-  // Records that the table lacks, rows that no record accounts for, and rows with other values
-  // than their record, which is the one named.
+  // `missing` are records that have no row, and `unexpected` are rows that no record accounts for.
+  // `different` are records whose row has other values.
   Findings<Discrepancy> missing;
   Findings<Discrepancy> unexpected;
   Findings<Discrepancy> different;
 
   // Listed versions that the ledger does not have. Their records are compared like any others.
   Findings<Failure> objects_not_loaded;
-  // The failures and refusals that stand in the ledger.
+  // The failed objects and refused rebuilds that the ledger still holds.
   Findings<Failure> failures;
-  // Others that could not be read or decoded now.
+  // Other objects, which could not be read or decoded during this check.
   Findings<Failure> objects_unreadable;
 
-  // The rest is no fault.
+  // The members from here on are for information, and do not make ok() false.
   Findings<Failure> objects_dismissed;
   int64_t partitions_verified = 0;
-  // Past `source.retention`, and so not looked at.
+  // Partitions that were not checked, because they are older than `source.retention`.
   int64_t partitions_expired = 0;
   int64_t objects_read = 0;
   int64_t records_read = 0;  // Rejects and duplicates included.
@@ -99,16 +99,17 @@ struct VerifyResult {
   int64_t rows_matched = 0;
   // Rows from another partition or pipeline that outrank the range's record.
   int64_t rows_from_elsewhere = 0;
-  // Rows kept from an earlier version of an object, and from one that the store no longer has.
+  // Rows that have no record to compare with: those kept from an earlier version of an object, and
+  // those from an object that the store no longer has.
   int64_t rows_superseded = 0;
   int64_t rows_vanished = 0;
   // Rows from a version that is listed but was not read.
   int64_t rows_unverified = 0;
-  // VerifyOptions::strict, under which superseded and vanished rows are faults after all.
+  // A copy of VerifyOptions::strict. If set, superseded and vanished rows do make ok() false.
   bool strict = false;
-  // Sentences on what `ok` does not vouch for.
+  // Sentences for a person, on what this check could not cover.
   std::vector<std::string> unchecked;
-  // Of the records read, those that rightly have no row.
+  // Records that rightly have no row, because a filter dropped them or they were erased.
   int64_t records_filtered = 0;
   int64_t records_erased = 0;
 
@@ -119,20 +120,23 @@ struct VerifyResult {
   }
 };
 
-// Reads a range's objects again and compares ids and values with the table, sorting both in
-// `limits.temp_dir` beyond `limits.memory`. A missing table counts as empty. What a run commits
-// meanwhile can show as a discrepancy. kFailedPrecondition if the settings contradict the ledger.
+// Reads a range's objects again, and compares their ids and values with the table. Both sides are
+// sorted, in `limits.temp_dir` if they exceed `limits.memory`. A missing table counts as empty. If
+// a run commits during the check, that can show as a discrepancy. Returns kFailedPrecondition if
+// the settings contradict the ledger.
 absl::StatusOr<VerifyResult> Verify(const Pipeline& pipeline, const DateRange& range,
                                     const RunOptions& run = {});
 
 struct VerifyOptions {
   // Rows kept from objects that are gone, or from their earlier versions, are faults too.
   bool strict = false;
-  // The range is one of event times, whichever partitions they arrived in. Needs `records.time`.
+  // Makes the range select events by their own time, whichever partitions they arrived in. Needs
+  // `records.time`.
   bool by_event_time = false;
   RunOptions run;
 };
 
+// The same as Verify, with more options.
 absl::StatusOr<VerifyResult> VerifyWith(const Pipeline& pipeline, const DateRange& range,
                                         const VerifyOptions& options);
 
@@ -148,8 +152,8 @@ struct CutoverSide {
   Findings<Failure> objects_unreadable;
   std::optional<absl::Time> newest_object;
 
-  // Within the range: distinct ids, further records with those ids, the latest time, and the
-  // undeclared fields that the other side never has.
+  // These count only events in the range: distinct ids, further records with the same ids, the
+  // latest event time, and the undeclared fields that the other source never has.
   int64_t events = 0;
   int64_t duplicates = 0;
   std::optional<absl::Time> newest_event;
@@ -163,29 +167,31 @@ struct CutoverResult {
   CutoverSide old_source;
   CutoverSide new_source;
 
-  // By id, between each side's highest-ranking records. `different` names the new side's.
+  // The result of comparing, for each id, the highest-ranking record of each source. The examples
+  // in `different` name the new source's record.
   int64_t matched = 0;
   Findings<Discrepancy> only_old;
   Findings<Discrepancy> only_new;
   Findings<Discrepancy> different;
 
-  // Sentences for a person: what stands against the move, and what is only worth a look.
+  // Sentences for a person. `reasons` say why not to switch; `warnings` are only worth a look.
   std::vector<std::string> reasons;
   std::vector<std::string> warnings;
 
   bool ok() const { return reasons.empty(); }
 };
 
-// Says whether one source can take over from another, by comparing the events of both whose time
-// lies in `range`, taken in the old source's time zone. It reads no table, pays no heed to
-// `source.start` and `source.end`, and sorts within the old pipeline's limits. kInvalidArgument
-// unless both have `records.id` and `records.time`.
+// Says whether a new source can take over from an old one. It compares the events of both whose
+// time lies in `range`, taken in the old source's time zone. It reads no table, ignores
+// `source.start` and `source.end`, and sorts within the old pipeline's limits. Returns
+// kInvalidArgument unless both pipelines have `records.id` and `records.time`.
 absl::StatusOr<CutoverResult> CheckCutover(const Pipeline& old_pipeline,
                                            const Pipeline& new_pipeline, const DateRange& range,
                                            const RunOptions& run = {});
 
-// One JSON object whose fields have the members' names, and `ok`. Findings appear as their count,
-// with the examples under "examples". A trace repeats its first row's fields at the top level.
+// These give one JSON object, with a field for each member and one for `ok`. Each Findings appears
+// as its count, with its examples under "examples". A trace repeats its first row's fields at the
+// top level.
 std::string ToJson(const TraceResult& result);
 std::string ToJson(const VerifyResult& result);
 std::string ToJson(const CutoverResult& result);

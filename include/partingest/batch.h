@@ -10,12 +10,13 @@
 
 namespace partingest {
 
-// One column of a batch. It borrows its memory. Use the accessor that fits the column's type (see
-// Value); a null cell reads as zero or as empty text.
+// One column of a batch. It does not own the memory that it points to. Use the accessor that fits
+// the column's type (see Value). A null cell reads as zero or as empty text.
 struct ColumnView {
   // Per row: 1 for a value, 0 for null.
   const uint8_t* valid = nullptr;
-  // Per row: the integer, the bits of the double, or where its text ends in `bytes`.
+  // One word for each row. It holds the integer, or the bits of the double, or the offset in
+  // `bytes` at which the row's text ends.
   const int64_t* words = nullptr;
   const char* bytes = nullptr;
 
@@ -30,7 +31,8 @@ struct ColumnView {
   Value value(size_t row, const ColumnType& type) const;
 };
 
-// Accepted records of one object, column by column, in source order. It borrows its memory.
+// Some accepted records of one object, stored column by column, in the order of the file. It does
+// not own the memory that it points to.
 struct Batch {
   size_t size = 0;
   // Which of the change's objects they come from: an index into Change::objects.

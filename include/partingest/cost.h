@@ -1,7 +1,7 @@
 #pragma once
 
-// What it costs to find new objects, by each way of discovering them, now and as history grows.
-// Reading the objects costs the same every way, and is left out.
+// Predicts what it costs to find new objects, now and as history grows, for each way of finding
+// them. Reading the objects costs the same whichever way they are found, so it is left out.
 
 #include <cstddef>
 #include <cstdint>
@@ -19,18 +19,23 @@
 
 namespace partingest {
 
-// A producer that delivers evenly, and the pipeline that follows it. A month is 30 days.
+// The input of a prediction: a producer that delivers at an even rate, and the pipeline that loads
+// its files. A month counts as 30 days.
 struct Workload {
-  // What the store holds, and how long that took to arrive. Zero: as long as at today's rate.
+  // How many objects the store holds, and how long they took to arrive. A `history` of zero means
+  // as long as they would take at today's rate.
   int64_t objects = 0;
   absl::Duration history;
-  // The period is a partition's, or would be if the keys had a date. Never kAll.
+  // How many objects arrive in each period. The period is that of a partition, or what it would be
+  // if the keys had a date. It is never kAll.
   double objects_per_period = 0;
   Period period = Period::kDay;
-  // Whether they have one that narrows a listing. It decides what runs beside a queue.
+  // Whether the keys have a date that narrows a listing. This decides what the routine runs beside
+  // a queue must list.
   bool partitioned = false;
 
-  // How many prefixes a partition is listed as, and the list requests that find them in each run.
+  // How many prefixes make up a partition, such as one for each account, and how many list requests
+  // each run needs to find them.
   int64_t prefixes = 1;
   int64_t folder_requests = 0;
   // Has no effect: the sweep looks for an earlier start within its own pages.
@@ -43,8 +48,8 @@ struct Workload {
   int64_t requests = Limits().requests;
   size_t memory = Limits().memory;
 
-  // From start to start: of routine runs; and of inventories, or of the routine runs beside a
-  // queue.
+  // The time from the start of one routine run to the start of the next. `audit_interval` is the
+  // same for inventories, and for the routine runs beside a queue.
   absl::Duration interval = absl::Hours(1);
   absl::Duration audit_interval = absl::Hours(24);
 
@@ -54,7 +59,8 @@ struct Workload {
   int64_t page_size = 1000;
   bool seeks = true;
 
-  // Sentences on what MeasureWorkload could not be sure of, by the member's name.
+  // Sentences on what MeasureWorkload could not be sure of, keyed by the name of the member in
+  // doubt.
   std::map<std::string, std::string> doubts;
 
   std::optional<absl::Duration> sweep_every;
@@ -62,15 +68,16 @@ struct Workload {
   bool sorts_by_time = true;
 };
 
-// A pipeline's workload, from its settings, its ledger and a sample of its store. It reads each
-// partition's record and at most 1,000 objects' records, reads no object and writes nothing. It
-// makes at most 24 list requests, besides those that find the layout's folders. Uses `run.now`,
-// `run.stop` and `run.rate`. With no object anywhere, `objects_per_period` stays zero.
+// Works out a pipeline's workload from its settings, its ledger and a sample of its store. From the
+// ledger it reads every partition's record and those of at most 1,000 objects. It makes at most 24
+// list requests, besides those that find the layout's folders. It reads no object and writes
+// nothing. It uses `run.now`, `run.stop` and `run.rate`. If it finds no object at all,
+// `objects_per_period` stays zero.
 absl::StatusOr<Workload> MeasureWorkload(const Pipeline& pipeline, const RunOptions& run = {});
 
-// In US dollars.
+// What requests cost, in US dollars.
 struct Prices {
-  // Whose they are, and when they were noted.
+  // The provider that charges these prices, and when they were noted.
   std::string provider;
   std::string date;
   double list_per_thousand = 0;
@@ -79,25 +86,27 @@ struct Prices {
   double queue_per_million = 0;
 };
 
-// A period's length in the model. Not for kAll.
+// How long the model takes a period to be. Do not pass kAll.
 absl::Duration LengthInCostModel(Period period);
 
-// The list prices of "s3" or "gcs" when this version was made. Else kInvalidArgument.
+// The list prices of "s3" or "gcs" when this version was made. Any other provider is
+// kInvalidArgument.
 absl::StatusOr<Prices> BundledPrices(std::string_view provider);
 
-// Averages, so not whole numbers.
+// What discovery uses in a run or a month. These are averages, so they need not be whole numbers.
 struct Usage {
   double list_requests = 0;
   double stat_requests = 0;
   double queue_requests = 0;
-  // Listed, read from an inventory, or named by events.
+  // The keys that were listed, read from an inventory, or named by events.
   double keys = 0;
   absl::Duration time;
   double dollars = 0;
 };
 
 struct DiscoveryCost {
-  // From the start of one run to the next: the workload's, or a run's time if that is longer.
+  // The time from the start of one run to the next. It is the workload's interval, or the time that
+  // a run takes if that is longer.
   absl::Duration interval;
   // With a queue, a run is a routine run and the events until the next.
   Usage run;
@@ -106,15 +115,16 @@ struct DiscoveryCost {
   int64_t memory = 0;
   // How long the oldest history waits for its next check. Infinite if nothing checks it.
   absl::Duration cycle;
-  // Only of partitioned runs: see PipelineStatus::sweep_needed.
+  // Set only for partitioned runs. See PipelineStatus::sweep_needed.
   int64_t sweep_needed = 0;
 };
 
 struct CostPrediction {
-  // From now.
+  // How many years from now this prediction is for.
   int years = 0;
   int64_t objects = 0;
-  // Routine runs with no date in the keys, and with one; ReconcileInventory; Watch with a queue.
+  // The four ways to find objects: routine runs without a date in the keys, routine runs with one,
+  // ReconcileInventory, and Watch with a queue.
   DiscoveryCost flat;
   DiscoveryCost partitioned;
   DiscoveryCost inventory;
@@ -129,14 +139,14 @@ struct CostForecast {
   std::vector<CostPrediction> predictions;
 };
 
-// Pure. kInvalidArgument names the member that is out of range.
+// Does no I/O. If a member is out of range, returns kInvalidArgument and names it.
 absl::StatusOr<CostForecast> PredictCost(Workload workload, Prices prices);
 
-// One JSON object whose fields have the members' names. A duration's ends in `_seconds`, and is
-// null if it is infinite.
+// One JSON object with a field for each member. The name of a duration's field ends in `_seconds`,
+// and its value is null if the duration is infinite.
 std::string ToJson(const CostForecast& forecast);
 
-// A forecast in words and cells, for a program that lays it out itself.
+// One table of a forecast, already formatted as text, for a program that lays it out itself.
 struct CostTable {
   std::string title;
   // The first column names the rows, and the others hold figures.
@@ -145,7 +155,7 @@ struct CostTable {
 };
 
 struct CostSheet {
-  // Sentences.
+  // The main results, as sentences.
   std::vector<std::string> findings;
   std::vector<CostTable> tables;
   std::vector<std::string> assumptions;
@@ -153,8 +163,8 @@ struct CostSheet {
 
 CostSheet DescribeCost(const CostForecast& forecast);
 
-// One self-contained HTML page with no script: charts, tables and assumptions. Of the pipeline it
-// shows only `title` and the workload, so it can go to the producer.
+// One self-contained HTML page of charts, tables and assumptions, with no script. It shows nothing
+// of the pipeline but `title` and the workload, so it is safe to send to the producer.
 std::string RenderCostPage(const CostForecast& forecast, std::string_view title);
 
 }  // namespace partingest

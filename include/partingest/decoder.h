@@ -24,7 +24,8 @@ class Input {
  public:
   virtual ~Input() = default;
 
-  // The next bytes, at most `out.size()`. Zero means the end, and that every checksum held.
+  // Reads the next bytes, at most `out.size()`, and returns how many. Zero means that the input has
+  // ended and all its checksums were right.
   virtual absl::StatusOr<size_t> Read(std::span<char> out) = 0;
 
   virtual absl::StatusOr<uint64_t> Size() = 0;
@@ -33,9 +34,10 @@ class Input {
   virtual absl::Status ReadAt(uint64_t offset, std::span<char> out) = 0;
 };
 
-// A top-level field that every record of an object has. Its values stand for the JSON that AddJson
-// would get: a kTimestamp for a string in UTC, a kDouble for a number with a fraction or for "NaN",
-// and the text of a kDecimal for a number. kJson is a field that the decoder has only as JSON.
+// A top-level field that every record of an object has, for RecordWriter::OfferFields. Its values
+// must mean the same as the JSON that AddJson would otherwise get. A kTimestamp stands for a string
+// in UTC, a kDouble for a number with a fraction or for "NaN", and the text of a kDecimal for a
+// number. Use kJson for a field that the decoder can give only as JSON.
 struct TypedField {
   std::string name;
   ColumnType::Kind kind = ColumnType::kJson;
@@ -44,19 +46,21 @@ struct TypedField {
 // Consecutive records, of which some fields come as columns.
 struct ColumnRecords {
   size_t size = 0;
-  // The fields that OfferFields chose, in its order. Text need not be valid UTF-8, nor times in
-  // range.
+  // The fields that OfferFields chose, in the order that it gave. The writer checks them, so text
+  // need not be valid UTF-8 and times need not be in range.
   std::span<const ColumnView> columns;
-  // A record's other fields as one JSON object, which lasts until the next call; or nothing, to
-  // have the record added whole. Not called if every field was chosen.
+  // Returns a record's other fields as one JSON object, which must last until the next call. It may
+  // return nothing, and the writer then calls `add_whole`. It is not called if every field was
+  // chosen.
   absl::FunctionRef<std::optional<std::string_view>(size_t record)> others;
   // Gives a record, with all its fields, to the writer's AddJson or Reject.
   absl::FunctionRef<absl::Status(size_t record)> add_whole;
 };
 
-// Takes a decoder's records, in source order, and makes typed batches of them. Ids, times, types,
-// limits and `_rest` are settled here, so they are the same for every format. Each Add or Reject
-// call is one record; one that does not fit becomes a reject and is no error. Arguments are copied.
+// Takes a decoder's records, in the order of the file, and makes typed batches of them. It deals
+// with ids, times, types, limits and `_rest`, so that those work the same for every format. Each
+// call of AddJson, AddFields or Reject is one record. A record that does not fit becomes a reject,
+// and the call still succeeds. The writer copies its arguments.
 class RecordWriter {
  public:
   virtual ~RecordWriter() = default;
@@ -69,16 +73,17 @@ class RecordWriter {
   // and spacing.
   virtual absl::Status SetFieldNames(std::span<const std::string> names) = 0;
 
-  // A flat record of text or null, by position. `raw` is what a reject of it would keep.
+  // Adds a flat record, whose fields are text or null, in the order given to SetFieldNames. If the
+  // record is rejected, `raw` is kept as its text.
   virtual absl::Status AddFields(std::span<const std::optional<std::string_view>> fields,
                                  std::string_view raw) = 0;
 
   // A record that the decoder could not make out.
   virtual absl::Status Reject(std::string_view reason, std::string_view raw) = 0;
 
-  // A shortcut for formats with a schema, which gives the same rows and rejects as AddJson. Offer
-  // all the fields, in their order. It returns the places, ascending, of those that the AddColumns
-  // calls that follow must have as columns.
+  // A faster path for formats with a schema, which gives the same rows and rejects as AddJson. Pass
+  // all the fields, in their order. The result holds the indexes, in ascending order, of the fields
+  // that later calls of AddColumns must supply as columns.
   virtual std::vector<size_t> OfferFields(std::span<const TypedField> /*fields*/) { return {}; }
 
   virtual absl::Status AddColumns(const ColumnRecords& records) {
@@ -94,8 +99,8 @@ class RecordWriter {
     for (size_t task = 0; task < count; ++task) run(task);
   }
 
-  // Says that records may have been misread, and which setting settles it. A run logs each message
-  // once, so it should quote no value.
+  // Warns that records may have been misread. The message should name the setting that would settle
+  // it. A run logs each distinct message once, so do not quote a value in it.
   virtual void Warn(std::string_view /*message*/) {}
 };
 
@@ -105,9 +110,10 @@ class Decoder {
  public:
   virtual ~Decoder() = default;
 
-  // Writes every record of `input` to `out`, in bounded memory, and keeps neither afterwards. Their
-  // errors are returned unchanged. Content that is truncated, or too damaged to go on, is
-  // kDataLoss. After any error the records already written are discarded.
+  // Writes every record of `input` to `out`, in bounded memory. It must keep no reference to either
+  // after it returns, and must return their errors unchanged. If the content is truncated, or too
+  // damaged to go on, it returns kDataLoss. After any error, the pipeline discards the records that
+  // were already written.
   virtual absl::Status Decode(Input& input, RecordWriter& out) = 0;
 };
 
@@ -123,12 +129,15 @@ struct Sheet {
 struct Format {
   // Its name in RecordOptions::format.
   std::string name;
-  // The bytes that its files start with, by which "auto" knows it. Empty: only by name.
+  // The bytes that its files start with, by which the format "auto" recognises them. If this is
+  // empty, the format is used only when RecordOptions::format names it.
   std::string magic;
-  // Takes resolved options, which outlive the decoder. May be called from several threads.
+  // Makes a decoder. The options have their defaults filled in, and outlive the decoder. May be
+  // called from several threads.
   std::function<std::unique_ptr<Decoder>(const PipelineOptions&)> new_decoder;
-  // In place of `new_decoder`, for a format whose tables have titles, headers and totals as CSV
-  // has: visits each sheet, and returns the first error. May be called from several threads.
+  // Set this in place of `new_decoder` if the format holds tables with titles, headers and totals,
+  // as CSV does. It calls `visit` for each sheet, and returns the first error. May be called from
+  // several threads.
   std::function<absl::Status(Input&, const PipelineOptions&,
                              absl::FunctionRef<absl::Status(const Sheet&)> visit)>
       read_sheets;

@@ -1,6 +1,7 @@
 #pragma once
 
-// How a feed's fields have changed, by what runs have noted in the ledger.
+// How a feed's fields have changed. Runs note the fields that they see in the ledger, so this reads
+// no file.
 
 #include <string>
 #include <string_view>
@@ -19,11 +20,12 @@ struct FieldDrift {
     kRetyped,  // It does not fit its column, or has no column and a new kind of value.
   };
 
-  // Dotted. "[]" stands for an array's elements, and "*" for names that look like data.
+  // The field's dotted path. "[]" stands for an array's elements, and "*" for names that look like
+  // data.
   std::string field;
   Change change = kNew;
-  // The first date with the change, or for kGone the last with the field. It is the partition's, or
-  // under a layout with no date the object's modified one.
+  // The first date with the change or, for kGone, the last date with the field. It is the
+  // partition's date. If the layout has no date, it is the date on which the object was modified.
   std::string date;
   // The kinds of value that it has had, oldest first: "boolean", "integer", "fraction", "string",
   // "object" or "array".
@@ -36,7 +38,7 @@ std::string_view ToString(FieldDrift::Change change);
 struct Drift {
   // In order of field.
   std::vector<FieldDrift> fields;
-  // For the new fields, to add to RecordOptions::columns.
+  // A column for each new field, ready to add to RecordOptions::columns.
   std::vector<Column> columns;
 };
 

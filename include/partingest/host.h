@@ -24,9 +24,10 @@ struct Progress {
   int64_t records_read = 0;
 };
 
-// What the program around the library provides. The library has no globals, installs no signal
-// handler and prints nothing. Every member is optional. Callbacks come from a run's threads, one at
-// a time, and must not call the pipeline. An exception from one is dropped.
+// What the program that embeds the library provides to it. The library has no global state,
+// installs no signal handler and prints nothing, so this is how you get logs and progress. Every
+// member is optional. Callbacks are called from a run's threads, one at a time, and must not call
+// the pipeline. An exception from a callback is ignored.
 struct Host {
   // Default: the system's.
   std::shared_ptr<Clock> clock;

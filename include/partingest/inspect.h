@@ -1,7 +1,7 @@
 #pragma once
 
-// What a pipeline has and has not loaded, from its ledger alone. These calls write nothing, and are
-// safe while runs go on.
+// What a pipeline has and has not loaded. These calls read only the ledger and write nothing, so
+// they are safe during a run.
 
 #include <cstdint>
 #include <optional>
@@ -22,7 +22,8 @@ namespace partingest {
 struct PartitionStatus {
   std::string partition;
   PartitionState state = PartitionState::kUnseen;
-  // Rises with every commit, across the pipeline. 0 before the first.
+  // Each commit gives its partition a higher revision, from one counter for the whole pipeline. It
+  // is 0 before the first commit.
   int64_t revision = 0;
   // The loaded objects, and what their current versions hold.
   int64_t objects = 0;
@@ -35,7 +36,8 @@ struct PartitionStatus {
   // When its last whole listing began, and when its rows last changed.
   std::optional<absl::Time> listed_at;
   std::optional<absl::Time> changed_at;
-  // In the ledger but not in its last whole listing, though within `source.retention`.
+  // Objects that the ledger has but that the partition's last full listing lacked. Only counted
+  // within `source.retention`.
   int64_t objects_vanished = 0;
 };
 
@@ -61,7 +63,7 @@ struct DayStatus {
   int64_t objects_failed = 0;
   int64_t objects_late = 0;
   DayFlag flag = DayFlag::kNone;
-  // What a kLow day was compared with; otherwise 0.
+  // For a kLow day, the usual number of records that it was compared with. Otherwise 0.
   int64_t usual_records = 0;
   int64_t objects_vanished = 0;
   // The labels of a kGaps day's missing hours.
@@ -71,7 +73,7 @@ struct DayStatus {
 // Why a day is flagged, as a sentence. Empty for kNone.
 std::string ExplainFlag(const DayStatus& day);
 
-// How current the whole pipeline is. What has not happened yet is empty.
+// How up to date the whole pipeline is. A member is empty if its event has not happened yet.
 struct Freshness {
   // The start of the latest run that listed and came to its end without an error.
   std::optional<absl::Time> last_success;
@@ -79,13 +81,14 @@ struct Freshness {
   std::string newest_complete;
   // The last date up to which every partition, from the pipeline's start, is complete or empty.
   std::string complete_through;
-  // The closed partition, of those that the sweep covers, that was listed longest ago, and when.
-  // Anything that arrived before then has been found.
+  // Of the closed partitions that the sweep covers, the one that was listed longest ago, and when.
+  // Every file that arrived before then has been found.
   std::string oldest_check_partition;
   std::optional<absl::Time> oldest_check;
 };
 
-// How long a file that arrives this long after its period can wait until a routine run finds it.
+// A file that arrives `age` after the end of its period can take up to `wait` to be found by a
+// routine run.
 struct SweepWait {
   absl::Duration age;
   // Infinite if nothing looks for it.
@@ -93,8 +96,8 @@ struct SweepWait {
 };
 
 struct StatusQuery {
-  // Dates or labels, both included. Defaults: the first and the last partition that the ledger has.
-  // Unless both are given, an empty stretch of over a year is left out.
+  // The range to show, as dates or labels, with both ends included. The defaults are the ledger's
+  // first and last partition. Unless you give both, an empty stretch of over a year is left out.
   std::string from;
   std::string to;
   // Only partitions with a greater revision.
@@ -106,14 +109,16 @@ struct StatusQuery {
 struct PipelineStatus {
   // In order, kUnseen ones included.
   std::vector<PartitionStatus> partitions;
-  // The pipeline's greatest revision: the next call's `changed_since`.
+  // The pipeline's greatest revision. Pass it as `changed_since` next time to see only what is new.
   int64_t revision = 0;
-  // The dates that `partitions` touch, whole and in order. None for a layout with no date.
+  // The dates that `partitions` belong to, in order. Each is added up over the whole date, even if
+  // the range cuts it. Empty if the layout has no date.
   std::vector<DayStatus> days;
-  // Whatever the query's range.
+  // Describes the whole pipeline, regardless of the query's range.
   Freshness freshness;
-  // For ages that double from `source.lateness` to the oldest that is swept, as the pace of recent
-  // runs and the size of recent partitions predict. Empty until there have been two routine runs.
+  // How long late files can wait. The first entry's age is `source.lateness`, and each is twice the
+  // last, up to the oldest age that is swept. The waits are predicted from how often recent runs
+  // came and the size of recent partitions. Empty until there have been two routine runs.
   std::vector<SweepWait> sweep_waits;
   // The least `source.sweep` that finds a file within a quarter of its lateness. 0 if unknown.
   int64_t sweep_needed = 0;
@@ -125,7 +130,8 @@ absl::StatusOr<PipelineStatus> ReadStatus(const PipelineOptions& options, Ledger
 // One JSON object whose fields have the members' names.
 std::string ToJson(const PipelineStatus& status);
 
-// Stream, in order of partition and key, until `visit` returns an error.
+// These call `visit` for each reject or failure, in order of partition and key. They stop if it
+// returns an error.
 absl::Status ForEachReject(const PipelineOptions& options, Ledger& ledger,
                            absl::FunctionRef<absl::Status(const Reject&)> visit);
 absl::Status ForEachFailure(const PipelineOptions& options, Ledger& ledger,

@@ -13,7 +13,7 @@
 
 namespace partingest {
 
-// One report of Amazon S3 Inventory, in CSV or Parquet.
+// One report of Amazon S3 Inventory: a list of what a bucket held, in CSV, Parquet or ORC.
 struct Inventory {
   // Holds the report: the destination bucket, or a copy of it.
   std::shared_ptr<ObjectStore> store;
@@ -22,27 +22,28 @@ struct Inventory {
 };
 
 struct InventoryReconciliation {
-  // Nothing has vanished in it, since an inventory's absences prove nothing. Its report counts the
-  // requests to the source alone.
+  // What was found and loaded. No object is reported as vanished, because an inventory may simply
+  // be out of date. The report counts only the requests to the source.
   Reconciliation found;
   // When the inventory's scan began, and how long before the run that was. Unset only if the run
   // was stopped before it read that.
   std::optional<absl::Time> created;
   absl::Duration age;
-  // Its current objects under source.url, and how many of them were looked up in the source because
-  // the ledger does not have their version.
+  // How many current objects the inventory lists under `source.url`, and how many of them were
+  // looked up in the source because the ledger does not have their version.
   int64_t keys = 0;
   int64_t keys_checked = 0;
 };
 
-// Pipeline::Reconcile with an inventory in place of the listing, in bounded memory. The inventory
-// is a stale hint: each version is checked in the source before it is used, and a partition with
-// nothing new is neither leased nor written. It makes no list request and completes no partition,
-// except that `replace` lists each partition that it rebuilds.
+// Does what Pipeline::Reconcile does, with an inventory in place of the listing, in bounded memory.
+// An inventory is out of date, so each version is checked in the source before it is used. A
+// partition with nothing new is neither leased nor written. This makes no list request and
+// completes no partition, except that mode `replace` lists each partition that it rebuilds.
 //
-// Nothing is loaded unless the whole report is there and matches its checksums (else kNotFound or
-// kDataLoss), and is CSV or Parquet and of the bucket of source.url (else kInvalidArgument).
-// Parquet needs that Format in the pipeline's Host (else kUnimplemented).
+// Nothing is loaded if part of the inventory is missing (kNotFound) or fails its checksum
+// (kDataLoss), or if it is in an unknown format or of another bucket than `source.url`
+// (kInvalidArgument). Parquet and ORC need their Format in the pipeline's Host (else
+// kUnimplemented).
 absl::StatusOr<InventoryReconciliation> ReconcileInventory(
     const Pipeline& pipeline, const Inventory& inventory,
     const std::optional<DateRange>& range = std::nullopt, const RunOptions& run = {});

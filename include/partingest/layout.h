@@ -15,7 +15,8 @@
 
 namespace partingest {
 
-// One period of a layout, in the source's time zone.
+// One period of a layout, such as a day, in the source's time zone. Its objects are listed, loaded
+// and called complete together.
 struct Partition {
   // "2026-08-03T14", "2026-08-03", "2026-W32", "2026-08" or "all". Labels sort as their periods do.
   std::string label;
@@ -47,8 +48,8 @@ struct KeyMatch {
 //   {YY}                    2000 to 2099       {Mon}                  Jan to Dec
 //   {DDD}                   day of the year    {WW}                   ISO week
 //
-// Pure, immutable, cheap to copy and thread-safe. An hour that daylight saving repeats is one
-// partition, two hours long; an hour that it skips is none.
+// A Layout does no I/O, never changes, and is cheap to copy and thread-safe. An hour that daylight
+// saving repeats is one partition, two hours long. An hour that it skips has no partition.
 class Layout {
  public:
   // kInvalidArgument says what is wrong with the template or the IANA zone name.
@@ -57,19 +58,21 @@ class Layout {
   static absl::StatusOr<Layout> FromPolicy(std::shared_ptr<const LayoutPolicy> policy,
                                            std::string_view timezone = "UTC");
 
-  // For a template, the policy that it amounts to.
+  // The policy behind this layout. A template is a policy too.
   const LayoutPolicy& policy() const { return *policy_; }
   Period period() const;
   absl::TimeZone timezone() const;
 
-  // The partition whose period holds `time`, and a partition's neighbours. "all" is its own.
+  // The partition whose period holds `time`, and the partitions after and before a given one. The
+  // partition "all" is its own neighbour.
   Partition At(absl::Time time) const;
   Partition Next(const Partition& partition) const;
   Partition Previous(const Partition& partition) const;
 
-  // The partitions that overlap a month, a week, a date or an hour, written as a label: a date is
-  // 23 to 25 partitions of an hourly layout and one of a monthly one. A layout with no date gives
-  // "all" for any of them, and for "all". Anything else is kInvalidArgument.
+  // The partitions that overlap a month, a week, a date or an hour, written as a label. For
+  // example, a date gives 23 to 25 partitions of an hourly layout, and one of a monthly layout. A
+  // layout with no date gives "all" for any such label, and for "all". Any other text is
+  // kInvalidArgument.
   absl::StatusOr<PartitionRange> Resolve(std::string_view label) const;
 
   // The partition that `key` belongs to, if it follows the layout.
@@ -79,12 +82,14 @@ class Layout {
   // percent-escapes decoded. A folder whose value is __HIVE_DEFAULT_PARTITION__ is left out.
   std::vector<std::pair<std::string, std::string>> Fields(std::string_view key) const;
 
-  // The pattern of a partition's keys: literal pieces with one wildcard between neighbours. A
-  // layout with no wildcard gives one piece, the prefix to list. Empty for a host's own policy.
+  // The pattern that a partition's keys follow, as pieces of literal text with a wildcard between
+  // each two. A layout with no wildcard gives one piece, which is the prefix to list. Empty if the
+  // layout was made from your own LayoutPolicy.
   std::vector<std::string> Pattern(const Partition& partition) const;
 
-  // Whether no prefix can narrow a listing to about one period, because there is no date or a
-  // wildcard precedes it in its segment. Every run then lists all history.
+  // Whether every run must list all history. That is so if the layout has no date, or has a
+  // wildcard before the date in the same folder or file name, because then no prefix selects a
+  // period.
   bool NeedsFullScan() const;
 
   // Not API: only the library defines it.

@@ -1,7 +1,7 @@
 #pragma once
 
-// The facts that a Ledger stores. The pipeline works them out; a ledger only keeps them, with times
-// to the microsecond and text, valid UTF-8 or not, byte for byte.
+// The records that a Ledger stores. The pipeline works them out, and a ledger only keeps them. It
+// must keep times to the microsecond, and text byte for byte, even if it is not valid UTF-8.
 
 #include <cstdint>
 #include <optional>
@@ -27,11 +27,12 @@ std::string_view ToString(PartitionState state);
 struct PartitionRecord {
   std::string label;
   PartitionState state = PartitionState::kUnseen;
-  // The pipeline's counts and times, as an opaque document.
+  // The pipeline's counts and times for this partition. A ledger does not look inside it.
   std::string summary;
   // Given by Ledger::Settle; 0 before the first.
   int64_t revision = 0;
-  // Commit numbers, or 0: the highest ever intended, the last settled, and the pending intent's.
+  // Three commit numbers, each 0 if there is none: the highest that was ever intended, the last
+  // that was settled, and that of the pending intent.
   int64_t last_commit = 0;
   int64_t settled_commit = 0;
   int64_t pending_commit = 0;
@@ -62,14 +63,14 @@ struct ObjectRecord {
   int64_t records = 0;
   int64_t rejects = 0;
   int64_t misplaced = 0;
-  // First found after its partition had closed.
+  // Whether it was first found after its partition had closed.
   bool late = false;
   // A fingerprint of the settings that it was read under.
   uint32_t settings = 0;
   // Why it failed.
   std::string reason;
-  // Of the last version that was loaded: a checksum of its stored bytes, and when that was. A
-  // ledger may leave these two out. A file that is only touched or copied then counts as a
+  // A checksum of the stored bytes of the last version that was loaded, and when it was loaded. A
+  // ledger may leave these two out, but a file that is only touched or copied then counts as a
   // correction.
   uint64_t digest = 0;
   std::optional<absl::Time> loaded_at;
@@ -88,7 +89,7 @@ struct Reject {
   friend bool operator==(const Reject&, const Reject&) = default;
 };
 
-// A change to one partition's facts, applied in this order.
+// A change to what the ledger holds for one partition. Its members are applied in order.
 struct LedgerUpdate {
   // Removes the partition's kLoaded objects and their rejects.
   bool clear_loaded = false;

@@ -22,7 +22,7 @@ struct LifecycleRequest {
   std::optional<absl::Duration> expire;
   // The bucket's rules, as the JSON that its provider's command line prints.
   std::optional<std::string> present_rules;
-  // Whether the bucket is that of the lake table, and not that of the source.
+  // Set this to check the bucket that holds the lake table, instead of the source's.
   bool of_table = false;
   // "s3", "gcs" or "azure". Default: by the bucket's URL.
   std::string provider;
@@ -46,7 +46,8 @@ struct LifecycleAdvice {
   std::vector<LifecycleWarning> warnings;
   // What is worth knowing and harms nothing, or cannot be judged from the rules.
   std::vector<std::string> notes;
-  // The longest `source.retention` that fits. None if no rule limits it, or if none would help.
+  // The longest `source.retention` that fits the rules. Unset if no rule limits it, or if no value
+  // would help.
   std::optional<absl::Duration> retention;
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// Watching a pipeline, from its ledger alone. These calls write nothing, and are safe while runs go
-// on. ToJson gives one object whose fields have the members' names; a duration's ends in
-// `_seconds`.
+// Calls for monitoring a pipeline. They read only the ledger and write nothing, so they are safe
+// during a run. Each ToJson gives one object with a field for each member. The name of a duration's
+// field ends in `_seconds`.
 
 #include <cstdint>
 #include <map>
@@ -41,7 +41,7 @@ struct RunRecord {
   RunOutcome outcome = RunOutcome::kOk;
   // The beginning of the message, for kError.
   std::string error;
-  // Only its counts and `elapsed`.
+  // Only the report's counts and `elapsed` are kept.
   Report report;
 };
 
@@ -59,21 +59,24 @@ struct LatenessQuery {
   std::string to;
 };
 
-// How long after their period's end the current versions of objects were modified, or zero if
-// before it. A copy or a rewrite renews that time, and then reads as a late arrival.
+// How late objects have arrived. An object's lateness is the time from the end of its period until
+// its current version was modified, or zero if it came earlier. Copying or rewriting an object
+// renews its modified time, so it then looks late.
 struct Lateness {
   struct Bucket {
-    // Above the previous bucket's. Zero in the first, infinite in the last.
+    // The bucket counts objects that were later than the previous bucket's `up_to`, and at most
+    // this late. It is zero in the first bucket and infinite in the last.
     absl::Duration up_to;
     int64_t objects = 0;
   };
 
-  // With none, as under a layout with no date, the figures below `window` mean nothing.
+  // How many objects were measured. If none were, as with a layout that has no date, the members
+  // after `window` mean nothing.
   int64_t objects = 0;
   // source.lateness, and how many objects came within it.
   absl::Duration window;
   int64_t objects_caught = 0;
-  // The first two are at most 1% too high.
+  // `median` and `p99` can be up to 1% too high. `maximum` is exact.
   absl::Duration median;
   absl::Duration p99;
   absl::Duration maximum;
@@ -88,7 +91,7 @@ absl::StatusOr<Lateness> MeasureLateness(const PipelineOptions& options, Ledger&
 std::string ToJson(const Lateness& lateness);
 
 struct WaitOptions {
-  // Zero looks once.
+  // With a timeout of zero, it checks once and returns.
   absl::Duration timeout = absl::Minutes(10);
   absl::Duration poll = absl::Seconds(1);
   // Accepts a date that closed with no object at all.
@@ -100,15 +103,17 @@ struct WaitResult {
   bool complete = false;
   // If not complete, why, naming the states.
   std::string reason;
-  // The date's partitions at the last look, less unseen ones beyond the pipeline's start or end.
+  // The date's partitions at the last check. Unseen ones outside the pipeline's start and end are
+  // left out.
   std::vector<PartitionStatus> partitions;
   // Sentences on what looks wrong with a date that is complete, such as hours with no object.
   std::vector<std::string> warnings;
 };
 
-// Blocks until every partition of a month, date or hour is complete or empty and at least one is
-// complete, or until the timeout. Only a layout with no date, which never closes, ends it sooner.
-// A transient fault of the ledger is an error only at the last look. A stop is kCancelled.
+// Blocks until a month, date or hour is complete, or until the timeout. It is complete when each of
+// its partitions is complete or empty, and at least one is complete. If the layout has no date,
+// nothing can ever complete, so this returns at once. A transient fault of the ledger is an error
+// only if it happens at the last check. A stop is kCancelled.
 absl::StatusOr<WaitResult> WaitUntilComplete(const PipelineOptions& options, Ledger& ledger,
                                              Clock& clock, std::string_view date,
                                              const WaitOptions& wait = {});

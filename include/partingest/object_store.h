@@ -15,12 +15,13 @@ namespace partingest {
 
 // One version of one object.
 struct ObjectInfo {
-  // Below the store's root, separated by '/', never encoded.
+  // The object's path below the store's root, with '/' between names. It is never percent-encoded.
   std::string key;
   // Opaque and not empty. It changes whenever the content does; compare it for equality only.
   std::string version;
   uint64_t size = 0;
-  // The store's word for it. It ranks duplicates and never decides what is new.
+  // The modified time that the store reports. It is used to rank duplicates, and never to decide
+  // what is new.
   absl::Time modified = absl::UnixEpoch();
 
   friend bool operator==(const ObjectInfo&, const ObjectInfo&) = default;
@@ -29,10 +30,10 @@ struct ObjectInfo {
 struct ListRequest {
   // Only keys that start with this text, which may end anywhere in a name.
   std::string prefix;
-  // Rolls the keys that have a '/' after the prefix up into ListPage::prefixes.
+  // If set, keys that have a '/' after the prefix are not returned. Their folders are, in
+  // ListPage::prefixes.
   bool delimited = false;
-  // Only keys bytewise greater than this. Any store honours it; an unordered one may have to
-  // filter.
+  // Only keys bytewise greater than this. Every store must honour it, by filtering if it has to.
   std::string start_after;
   // The previous page's `next_page`, with every other field unchanged.
   std::string page;
@@ -44,7 +45,8 @@ struct ListPage {
   std::vector<ObjectInfo> objects;
   // Each ends in '/' and includes the request's prefix.
   std::vector<std::string> prefixes;
-  // Opaque; empty on the last page, and only there: a page with no entries may have a successor.
+  // A token for the next page. It is empty on the last page, and only there. A page with no entries
+  // may still be followed by more.
   std::string next_page;
 };
 
@@ -56,26 +58,29 @@ class ObjectStore {
  public:
   virtual ~ObjectStore() = default;
 
-  // One page. A listing is no snapshot, but it returns exactly once every key that exists from its
-  // first page to its last. A prefix with no keys gives an empty page; a missing root is kNotFound.
+  // Returns one page of a listing. A listing need not be a snapshot, but each key that exists
+  // throughout it must be returned exactly once. A prefix with no keys gives an empty page. A
+  // missing root is kNotFound.
   virtual absl::StatusOr<ListPage> List(const ListRequest& request) = 0;
 
   // Whether the pages of a listing come in bytewise key order.
   virtual bool ListsInOrder() const { return true; }
 
-  // Whether a listing goes straight to `start_after`, at no more cost than one from the start. An
-  // ordered store that does has its large prefixes listed as many ranges at once.
+  // Whether a listing can jump to `start_after`, at no more cost than starting from the beginning.
+  // If so, and if the store lists in order, the pipeline lists a large prefix as many ranges at
+  // once.
   virtual bool SeeksInListings() const { return false; }
 
   // The key's current version, as List would give it, or kNotFound.
   virtual absl::StatusOr<ObjectInfo> Stat(std::string_view key) = 0;
 
-  // Reads the stored bytes of exactly `object.version`, from `offset`, into `out`, which is not
-  // empty and ends within `object.size`. Returns how many it read: at least one, and fewer than
-  // asked when a transfer broke off, so that the caller resumes there.
+  // Reads the stored bytes of exactly `object.version`, from `offset`, into `out`. The caller makes
+  // sure that `out` is not empty and does not reach beyond `object.size`. Returns how many bytes it
+  // read, which is at least one. If a transfer breaks off, return the bytes that arrived, and the
+  // caller resumes there.
   //
-  // kAborted: another version has replaced it. kNotFound: it is gone. kFailedPrecondition: it is
-  // archived. Bytes of two versions are never mixed.
+  // Returns kAborted if another version has replaced this one, kNotFound if the object is gone, and
+  // kFailedPrecondition if it is archived. It never mixes the bytes of two versions.
   virtual absl::StatusOr<size_t> Read(const ObjectInfo& object, uint64_t offset,
                                       std::span<char> out) = 0;
 

@@ -20,31 +20,35 @@ namespace partingest {
 // Settings that only one adapter understands, such as "endpoint" and "region" for S3.
 using AdapterOptions = std::map<std::string, std::string>;
 
-// Which clock the producer partitions by.
+// Whether the date in a key is when its records arrived, or when they happened.
 enum class PartitionedBy { kArrival, kEvent };
 
-// Which of a partition's objects count, where the producer restates a period under new names.
+// For a producer that delivers a period again under new names: whether all of a partition's objects
+// count, or only the newest folder or the newest file.
 enum class Latest { kAll, kFolder, kFile };
 
 struct SourceOptions {
   // Where a Registry finds the store. A host that passes its own store may leave it empty.
   std::string url;
   AdapterOptions options;
-  // See Layout. Empty is flat.
+  // A template such as "dt={YYYY}-{MM}-{DD}/"; see Layout. Empty means that keys have no date.
   std::string layout;
   std::string timezone = "UTC";
   // With kEvent, a record whose time lies outside its partition is counted as misplaced.
   PartitionedBy partitioned_by = PartitionedBy::kArrival;
-  // Dates or labels, both included. Defaults: the earliest partition in the store, and none.
+  // The first and last date or label that routine runs cover. By default they start at the store's
+  // earliest partition and never end.
   std::string start;
   std::string end;
   // How long after its period a partition can still receive data.
   absl::Duration lateness = absl::Hours(72);
   // Partitions that ended longer ago than this are never swept, rebuilt or verified.
   std::optional<absl::Duration> retention;
-  // List pages that a routine run spends on closed partitions, the younger ones more often.
+  // How many list requests a routine run spends on looking for late files in closed partitions.
+  // Recent partitions are listed more often than old ones.
   int sweep = 8;
-  // A file name. If set, it completes a partition and the clock does not.
+  // A file name such as "_SUCCESS". If set, a partition completes when that file appears, instead
+  // of when `lateness` has passed.
   std::string marker;
   // A file name. If set, that file in each partition's folder names the partition's objects, and
   // the partition completes only when every one of them is loaded and agrees with it.
@@ -54,11 +58,13 @@ struct SourceOptions {
   std::vector<std::string> exclude;
   // A partition that closes with fewer objects has failed, until they come or it is dismissed.
   int min_objects = 0;
-  // Adds to `sweep` whatever pages it takes to list every closed partition this often.
+  // If set, runs add as many list requests to `sweep` as it takes to list every closed partition
+  // this often.
   std::optional<absl::Duration> sweep_every;
   // If set, takes the place of `layout`. A pipeline file cannot give one.
   std::shared_ptr<const LayoutPolicy> layout_policy;
-  // Under Mode::kReplace: only the newest folder or file, or those that the manifest names.
+  // Needs Mode::kReplace. Loads only a partition's newest folder or file, or the files that its
+  // manifest names.
   Latest latest = Latest::kAll;
 };
 
@@ -86,7 +92,7 @@ struct Limits {
   // Levels of arrays and objects in a record, and fields at its top level.
   int nesting = 128;
   int columns = 10'000;
-  // An object fails once it has inflated to over 64 MiB and this many times its stored bytes.
+  // An object fails once it has decompressed to over 64 MiB and to this many times its stored size.
   int expansion = 500;
   // Where what exceeds `memory` goes. Default: the system's temporary folder.
   std::string temp_dir;
@@ -95,7 +101,8 @@ struct Limits {
 };
 
 struct PipelineOptions {
-  // Scopes this pipeline's entries in the ledger and its rows in the table.
+  // Keeps this pipeline's entries in the ledger, and its rows in the table, apart from those of
+  // other pipelines.
   std::string name;
   SourceOptions source;
   RecordOptions records;
@@ -104,9 +111,10 @@ struct PipelineOptions {
   Limits limits;
 };
 
-// Checks every setting and fills in the defaults of `sink.table`, `sink.mode`, each column's
-// `from`, `limits.threads` and `limits.temp_dir`. kInvalidArgument names the setting. Does no I/O,
-// and is idempotent; the library's entry points call it themselves.
+// Checks every setting, and fills in the defaults of `sink.table`, `sink.mode`, each column's
+// `from`, `limits.threads` and `limits.temp_dir`. A bad setting is kInvalidArgument, and the
+// message names it. This does no I/O, and calling it twice changes nothing more. The library's
+// entry points call it for you.
 absl::StatusOr<PipelineOptions> ResolveOptions(PipelineOptions options);
 
 }  // namespace partingest

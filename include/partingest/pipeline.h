@@ -32,17 +32,19 @@ struct RateLimits {
 };
 
 struct RunOptions {
-  // Act as at this instant. A partition closes by the earlier of this and the clock.
+  // Act as if it were this time. Partitions close by the earlier of this and the real clock.
   std::optional<absl::Time> now;
   // Ends the run soon, with Report::stopped set. What was committed stays.
   std::stop_token stop;
-  // Lets `replace` shrink a partition by more than half, and overrides a refusal that says so.
+  // Lets mode `replace` shrink a partition by more than half. It also accepts a changed setting
+  // whose refusal says that it can be forced.
   bool force = false;
   // Reads objects again although the ledger has their version.
   bool reprocess = false;
 
-  // These keep a long run from starving others. Zero means no limit. A cap is checked before each
-  // object, or before each partition under `replace`, and what it leaves unread stays open.
+  // Limits that keep a long run from starving others. Zero means no limit. `max_objects` and
+  // `max_bytes` are checked before each object, or before each partition in mode `replace`. What
+  // they leave unread stays open for a later run.
   RateLimits rate;
   int64_t max_objects = 0;
   int64_t max_bytes = 0;
@@ -63,11 +65,13 @@ struct PipelineParts;
 // A call blocks until its work is done and leaves no thread behind. Any number of calls may go on
 // at once, on one object or in many processes; each has its own `limits`. Copies share one state.
 //
-// Whatever a call committed is durable, however it ends, and repeating a call is always safe. Bad
-// data is no error, nor is an object or a prefix that the store will not give while it gives
-// others: they are kept in the ledger and show in the report. Errors are kInvalidArgument for a bad
-// argument, kFailedPrecondition when the settings, the ledger and the table contradict each other,
-// and otherwise a fault of the store, ledger or sink.
+// However a call ends, what it committed is durable, and repeating it is always safe. Bad data does
+// not make a call fail. Nor does one object or prefix that the store refuses while it serves
+// others. Such failures are kept in the ledger and shown in the report.
+//
+// A call returns kInvalidArgument for a bad argument, and kFailedPrecondition when the settings,
+// the ledger and the table contradict each other. Any other error is a fault of the store, the
+// ledger or the sink.
 class Pipeline {
  public:
   // Checks the options, and does no I/O.
@@ -76,27 +80,29 @@ class Pipeline {
                                          std::shared_ptr<Ledger> ledger, std::shared_ptr<Sink> sink,
                                          Host host = {});
 
-  // The routine run: every partition that is not yet complete or empty, from `source.start` through
-  // the next period; those that hold failures; and `source.sweep` list pages of closed ones.
-  // Its cost does not grow with history.
+  // The routine run, to call on a schedule. It loads what is new in every partition that is not yet
+  // complete or empty, from `source.start` through the period after the present one, and in those
+  // that hold failures. It then spends `source.sweep` list requests on closed partitions, to find
+  // late files. Its cost does not grow with history.
   absl::StatusOr<Report> Run(const RunOptions& run = {}) const;
 
-  // Every partition of a range, whatever its state and the clock say. One logical date is the range
-  // {date, date}. Calls on one range share its partitions, and each returns once all are done,
-  // taking over from any worker that dies or stalls. If Report::partitions_busy names one, they are
-  // not.
+  // Loads what is new in every partition of a range, even those that are complete. For one date,
+  // pass {date, date}. Workers that are given the same range share its partitions, and take over
+  // from any that dies or stalls. Each call returns once the whole range is done, unless
+  // Report::partitions_busy names partitions that it gave up waiting for.
   absl::StatusOr<Report> Backfill(const DateRange& range, const RunOptions& run = {}) const;
 
-  // Lists the whole store, or a range of it, in parallel; loads what was missed; and names what has
-  // vanished or strayed. Its cost grows with history.
+  // Lists the whole store, or a range of it, in parallel, and loads what was missed. It also names
+  // the objects that have vanished, and those that no run would load. Its cost grows with history.
   absl::StatusOr<Reconciliation> Reconcile(const std::optional<DateRange>& range = std::nullopt,
                                            const RunOptions& run = {}) const;
 
   // Reads again, under the present settings, only the objects that have rejects or have failed.
   absl::StatusOr<Report> Replay(const RunOptions& run = {}) const;
 
-  // Loads the current version of each key, if it is new. Keys are hints: one that is gone, ignored
-  // or outside the layout does no harm, and only a listing completes a partition.
+  // Loads the current version of each key, if it is new. A key that is gone, ignored or outside the
+  // layout does no harm. This never completes a partition, because only a listing can show that
+  // nothing is missing.
   absl::StatusOr<Report> Ingest(std::span<const std::string> keys,
                                 const RunOptions& run = {}) const;
 
@@ -104,17 +110,18 @@ class Pipeline {
   absl::StatusOr<Plan> PlanRun(const RunOptions& run = {}) const;
   absl::StatusOr<Plan> PlanBackfill(const DateRange& range, const RunOptions& run = {}) const;
 
-  // Accepts a failed object's version or a mismatch with a manifest, by its key, or a refused
-  // rebuild or too few objects, by the partition's label, so that the next run can complete it.
-  // kInvalidArgument if no such failure stands; kAborted if another worker has the partition.
+  // Accepts a failure, so that the next run can complete its partition. For a failed object or a
+  // mismatch with a manifest, pass the key. For a refused rebuild or too few objects, pass the
+  // partition's label. Returns kInvalidArgument if there is no such failure, and kAborted if
+  // another worker has the partition.
   absl::Status Dismiss(const std::string& key) const;
 
-  // Makes the ledger forget this pipeline and binds it to the table as it is now, so that the next
-  // run reads everything again, adding no duplicates. The way out when the table was dropped or
-  // restored. Removes no row. Stop other workers first.
+  // Use this after the table was dropped or restored. It makes the ledger forget this pipeline and
+  // accept the table as it is now. The next run then reads everything again, without adding
+  // duplicates. It removes no row. Stop other workers first.
   absl::Status Reset() const;
 
-  // With their defaults filled in.
+  // The options, with their defaults filled in.
   const PipelineOptions& options() const;
 
  private:

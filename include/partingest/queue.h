@@ -24,7 +24,8 @@ struct QueueOptions {
 struct QueueMessage {
   // The same in every delivery of the message, and not empty.
   std::string id;
-  // Opaque. It stands for this delivery, and a later one makes it stale.
+  // A token for this delivery, to pass to Delete or Extend. It goes stale when the message is
+  // delivered again.
   std::string receipt;
   std::string body;
   // Deliveries so far, this one included. Approximate; zero if the queue does not say.
@@ -33,9 +34,10 @@ struct QueueMessage {
   std::map<std::string, std::string> attributes;
 };
 
-// Reads a store's event, and gives the URL of each object that is worth looking up: none for a test
-// event or a deletion. A URL is spelled as `source.url` is, such as "s3://bucket/folder/a b.json".
-// An error says why the message is no event, and repeats none of it.
+// Reads a store's event, and returns the URL of each object that is worth looking up. It returns
+// none for a test event or a deletion. A URL is spelled like `source.url`, such as
+// "s3://bucket/folder/a b.json". If the message is not an event, the error says why, without
+// quoting the message.
 using EventParser = std::function<absl::StatusOr<std::vector<std::string>>(const QueueMessage&)>;
 
 struct ReceiveRequest {
@@ -60,8 +62,8 @@ class Queue {
  public:
   virtual ~Queue() = default;
 
-  // An empty answer does not prove the queue empty, and is also the answer to a stop. After an
-  // error, messages may have been hidden.
+  // Receives some messages. An empty result does not prove that the queue is empty, and is also
+  // what a stop gives. After an error, some messages may have been hidden all the same.
   virtual absl::StatusOr<std::vector<QueueMessage>> Receive(const ReceiveRequest& request) = 0;
 
   // These take any number of receipts, and return one status for each, in order. A stale receipt

@@ -35,17 +35,19 @@ struct CsvOptions {
   std::string encoding;
   // Numbers are written "1,5" or "1.234,5".
   bool decimal_comma = false;
-  // Makes the next character literal, in or out of quotes. `null` is matched before it. '"' says
-  // that there is none but the doubled quote, which ends the warnings about backslashes.
+  // The character that makes the next one literal, in or out of quotes. The texts in `null` are
+  // recognised before escapes are applied. Set it to '"' to say that the file has no escape but the
+  // doubled quote, which ends the warnings about backslashes.
   std::optional<char> escape;
   // A delimiter of several characters, such as "||", in place of `delimiter`.
   std::string long_delimiter;
-  // Rows at the end that are no records, such as totals. Blank rows do not count. Unset: none, and
-  // a row that looks like totals gets a warning.
+  // How many rows to drop at the end, such as totals. Blank rows do not count. If unset, none is
+  // dropped, and a row that looks like totals gets a warning.
   std::optional<int> skip_footer;
   // The character that groups digits, as in "3,505".
   std::string thousands;
-  // Unset: kReject, but a file whose usual row lacks the last `names` loads with a warning.
+  // If unset, short rows are rejects. But if a file's rows usually lack the last of `names`, it
+  // loads with a warning.
   std::optional<ShortRows> short_rows;
   // Unset: kRest, with a warning.
   std::optional<LongRows> long_rows;
@@ -61,8 +63,9 @@ struct JsonOptions {
   friend bool operator==(const JsonOptions&, const JsonOptions&) = default;
 };
 
-// A record meets it if every field or dotted path equals one of its values. They are compared as
-// ids are, so "1" equals 1 and "true" equals true. Nothing stands for null or missing.
+// A record meets a condition if each field or dotted path in it equals one of the values given for
+// it. Values are compared as ids are, so "1" equals 1 and "true" equals true. std::nullopt matches
+// a field that is null or missing.
 using Condition = std::map<std::string, std::vector<std::optional<std::string>>>;
 
 // What becomes of a value that does not fit its column's type.
@@ -83,29 +86,32 @@ struct RecordOptions {
   std::vector<std::string> id;
   // The field or dotted path of the event's time.
   std::string time;
-  // For `time` and for columns with no `format`: a strptime pattern, "spreadsheet" (serial days),
-  // "epoch_s", "epoch_ms" or "epoch_us". RFC 3339 is read beside it.
-  // Default: RFC 3339, its everyday relatives, and epoch numbers.
+  // How to read `time`, and columns that have no `format`. It is a strptime pattern, "spreadsheet"
+  // (a count of days), "epoch_s", "epoch_ms" or "epoch_us". RFC 3339 is always read too. By
+  // default, RFC 3339, similar spellings and epoch numbers are read.
   std::string time_format;
-  // A declared column whose greatest value wins among equal ids.
+  // A declared column, such as "updated_at". Of records with the same id, the one with its greatest
+  // value wins.
   std::string order_by;
   std::vector<Column> columns;
-  // An object fails whole if more than one of its records, and more than this share, are rejects.
+  // An object fails if more than this share of its records are rejects. A single reject never fails
+  // it.
   double max_rejected = 0.05;
 
-  // A record is loaded if it meets any of `keep_if`, or that is empty, and none of `drop_if`.
+  // A record is loaded if it meets at least one condition of `keep_if` and none of `drop_if`. An
+  // empty `keep_if` keeps every record.
   std::vector<Condition> keep_if;
   std::vector<Condition> drop_if;
   // Fields and dotted paths that are left out of `_rest` and of json columns, in arrays too.
   std::vector<std::string> omit;
-  // Without it `_rest` is always null.
+  // If false, `_rest` is always null, so only declared columns are stored.
   bool rest = true;
-  // A secret, for Column::kHmacSha256 and for Erase. A table has one for its life.
+  // The secret for Column::kHmacSha256 and for Erase. It cannot be changed once a table uses it.
   std::string hash_key;
   OnMismatch on_mismatch = OnMismatch::kReject;
   // Whether new top-level fields become columns.
   bool evolve = false;
-  // A pipeline file cannot give one.
+  // Your own code for reshaping records. A pipeline file cannot set it.
   std::shared_ptr<const Transform> transform;
 
   JsonOptions json;

@@ -46,8 +46,9 @@ class Registry {
   void AddStore(const std::string& scheme, StoreFactory factory);
   void AddLedger(const std::string& scheme, LedgerFactory factory);
   void AddSink(const std::string& scheme, SinkFactory factory);
-  // A cloud names its own queues by https URLs or plain names, so such a queue, or an http one,
-  // goes by the scheme of its source: "s3" for SQS. Any other goes by its own, such as "kafka".
+  // A queue is normally found by its own URL's scheme, such as "kafka". But clouds name their
+  // queues by https URLs or plain names. So a queue with such a name, or an http URL, is found by
+  // the scheme of its source: "s3" for SQS.
   void AddQueue(const std::string& scheme, QueueFactory factory);
   // For the events of the stores with that scheme, whichever queue carries them.
   void AddEventParser(const std::string& scheme, EventParser parser);
@@ -64,10 +65,12 @@ class Registry {
   // Without `ledger.url`: the sink's URL if that holds a ledger, else sqlite:NAME.ledger.db.
   absl::StatusOr<std::shared_ptr<Ledger>> OpenLedger(const PipelineOptions& options) const;
 
-  // All three, and the formats, as a pipeline.
+  // Opens the store, the sink and the ledger, and makes a pipeline of them with this registry's
+  // formats.
   absl::StatusOr<Pipeline> OpenPipeline(const PipelineOptions& options, Host host = {}) const;
 
-  // For WatchOptions. The parser is empty if none was added, which leaves Watch its own.
+  // These give WatchOptions::queue and WatchOptions::parse_event. The parser is empty if none was
+  // added for the source's scheme, and Watch then uses its built-in one.
   absl::StatusOr<std::shared_ptr<Queue>> OpenQueue(const QueueOptions& queue,
                                                    const SourceOptions& source) const;
   EventParser FindEventParser(const SourceOptions& source) const;

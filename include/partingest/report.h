@@ -9,7 +9,7 @@
 
 namespace partingest {
 
-// Something that stands until a person or the producer acts.
+// A problem that remains until a person or the producer acts, such as a corrupt file.
 struct Failure {
   std::string partition;
   // Empty if it concerns the whole partition.
@@ -35,24 +35,25 @@ struct Report {
   int64_t objects_skipped = 0;
   // Listed objects that failed, in this run or before it.
   int64_t objects_failed = 0;
-  // Markers, writers' leftovers and names that `include` and `exclude` leave out.
+  // Markers, writers' temporary files, and names that `include` and `exclude` leave out.
   int64_t objects_ignored = 0;
-  // Of those ingested or failed: first found after their partition had closed, and new versions
-  // of a known key.
+  // Of the objects that were ingested or failed: how many were first found after their partition
+  // had closed, and how many were new versions of a known key.
   int64_t objects_late = 0;
   int64_t objects_changed = 0;
   // Their keys.
   std::vector<std::string> late;
   std::vector<std::string> changed;
 
-  // In the objects ingested, rejects and duplicates included.
+  // The records in the objects that were ingested. `records_read` includes rejects and duplicates.
   int64_t records_read = 0;
   int64_t records_rejected = 0;
   int64_t records_misplaced = 0;
   // Top-level fields that no setting mentions, and how many records had each.
   std::map<std::string, int64_t> undeclared_fields;
 
-  // What stands in the partitions that the run covered. If any does, a person is needed.
+  // The unresolved failures in the partitions that the run covered. If there is any, a person is
+  // needed.
   std::vector<Failure> failures;
   // Partitions that were left to another worker.
   std::vector<std::string> partitions_busy;
@@ -65,7 +66,8 @@ struct Report {
   bool stopped = false;
   bool capped = false;
   absl::Duration elapsed;
-  // Faults that the sink got past, such as a failed checkpoint. `warnings` describes them.
+  // How many faults the sink had that did not stop a commit, such as a failed checkpoint.
+  // `warnings` describes them.
   int64_t sink_warnings = 0;
   // Of the records read: those that a filter or a Transform dropped, and those kept out by Erase.
   int64_t records_filtered = 0;

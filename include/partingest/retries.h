@@ -20,9 +20,10 @@ struct RetryPolicy {
   absl::Duration max_delay = absl::Seconds(10);
 };
 
-// Repeats List, Stat and Read after a transient fault, and resumes short reads until `out` is full.
-// PutIfAbsent is repeated too; a kAlreadyExists that turns out to be its own earlier attempt is
-// success. Once `stop` is requested every call is kCancelled.
+// Wraps a store so that List, Stat and Read are repeated after a transient fault, and a short read
+// is resumed until `out` is full. PutIfAbsent is repeated too. If it then gets kAlreadyExists
+// because its own earlier attempt had worked, it succeeds. Once `stop` is requested, every call
+// returns kCancelled.
 std::shared_ptr<ObjectStore> WithRetries(std::shared_ptr<ObjectStore> store, RetryPolicy policy,
                                          std::shared_ptr<Clock> clock, std::stop_token stop = {});
 

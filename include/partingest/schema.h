@@ -39,8 +39,8 @@ struct Column {
   bool required = false;
   // Timestamps and dates: a strptime pattern such as "%d/%m/%Y". Default: RecordOptions' own.
   std::string format;
-  // A string column holds the value's hash, in lower-case hexadecimal, and the field is omitted.
-  // kHmacSha256 uses RecordOptions::hash_key.
+  // If set, this string column holds the value's hash, in lower-case hexadecimal, and the field is
+  // left out everywhere else. kHmacSha256 uses RecordOptions::hash_key.
   Hash hash = kPlain;
   // Instead of `from`: a field or dotted path of the document around RecordOptions::path.
   std::string from_document;
@@ -61,7 +61,8 @@ using Value = std::variant<std::monostate, bool, int64_t, double, std::string_vi
 // A value as text: "2026-08-03T10:00:00.000000Z", "2026-08-03", "true". Null is empty.
 std::string ToString(const Value& value, const ColumnType& type);
 
-// The order of `order_by`: null is lowest, NaN highest, text bytewise and decimals by size.
+// Compares two values as `order_by` does. Null is lowest and NaN is highest. Text compares byte by
+// byte, and decimals by their value.
 std::weak_ordering Compare(const Value& a, const Value& b, const ColumnType& type);
 
 }  // namespace partingest

@@ -17,29 +17,30 @@ namespace partingest {
 // The mark that a sink stores, atomically, with the rows of a commit.
 constexpr int64_t MarkOfCommit(int64_t commit) { return 2 * commit; }
 
-// For Sink::Commit, given the mark as it stands. True: apply the change. False: it was applied
-// before, so succeed. kAborted: it was fenced off, or a later one has landed.
+// Call this in Sink::Commit, with the current mark. True means apply the change. False means that
+// it was applied before, so succeed without writing. kAborted means that it was fenced off, or that
+// a later commit has landed.
 inline absl::StatusOr<bool> ShouldApply(const Change& change, int64_t mark) {
   if (mark <= MarkOfCommit(change.commit)) return mark < MarkOfCommit(change.commit);
   return absl::AbortedError("commit " + std::to_string(change.commit) + " of partition " +
                             std::string(change.partition) + " was fenced off");
 }
 
-// For Sink::Fence, given the mark as it stands: the mark to store and return.
+// Call this in Sink::Fence, with the current mark. Store the result, and return it.
 constexpr int64_t MarkAfterFence(int64_t mark, int64_t commit) {
   return mark < MarkOfCommit(commit) ? MarkOfCommit(commit) + 1 : mark;
 }
 
-// For Sink::Commit, once ShouldApply says so and atomically with the rows, given how many notes the
-// table has.
+// Call this in Sink::Commit after ShouldApply has returned true, in the same transaction as the
+// rows. `notes` is how many notes the table has.
 inline absl::Status CheckNotesAreKnown(const Change& change, int64_t notes) {
   if (notes <= change.notes) return absl::OkStatus();
   return absl::AbortedError(
       "the table has an erasure, a retraction or a column that this commit does not know of");
 }
 
-// For Sink::WidenColumns, given the type that the table has for a column of `table`.
-// kFailedPrecondition unless the declared type is a wider one.
+// Call this in Sink::WidenColumns, with the type that a column has now. Returns kFailedPrecondition
+// unless the type that `table` declares for it is wider.
 absl::Status CheckWidening(const TableSpec& table, size_t column, const ColumnType& from);
 
 // Converts the stored values of a column that CheckWidening has passed.
@@ -47,7 +48,8 @@ class ValueWidener {
  public:
   ValueWidener(Column declared, const ColumnType& from, const Widening& how);
 
-  // Text lasts until the next call. kFailedPrecondition if a digit would be lost.
+  // Returns the converted value, whose text is valid until the next call. Returns
+  // kFailedPrecondition if a digit would be lost.
   absl::StatusOr<Value> Widen(const Value& value);
 
  private:

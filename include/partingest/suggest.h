@@ -29,7 +29,8 @@ struct SuggestRequest {
 };
 
 struct Suggestion {
-  // A pipeline file with comments, which repeat the doubts, and the same settings as plain JSON.
+  // `text` is a pipeline file with comments, which include the doubts. `json` has the same settings
+  // without comments.
   std::string text;
   std::string json;
   // What the sample could not settle, each with the setting to check.
@@ -40,9 +41,9 @@ struct Suggestion {
   int64_t bytes_read = 0;
 };
 
-// Infers layout, format, columns, id and time from a sample of `store` whose cost does not grow
-// with the store (docs/command-line.md gives the bounds). It only reads, and repeats calls after transient
-// faults. Files that cannot be read become doubts.
+// Infers the layout, format, columns, id and time from a sample of `store`. The sample's cost does
+// not grow with the store; docs/command-line.md gives its bounds. This only reads, and repeats
+// calls after transient faults. A file that cannot be read is named in `doubts`.
 //
 // kInvalidArgument: the request lacks a name or URL. kFailedPrecondition: the store holds no data
 // file. Other errors are the store's.
@@ -52,14 +53,16 @@ struct SuggestedFiles {
   // Not ".json", so that *.json names the pipelines alone.
   static constexpr std::string_view kBaseName = "base.jsonc";
 
-  // What the pipelines share and extend. Its costs are those of the whole study.
+  // The file of shared settings, which every pipeline extends. Its request counts are those of the
+  // whole sample.
   Suggestion base;
   // By file name: the pipeline's name and ".json".
   std::map<std::string, Suggestion> pipelines;
 };
 
-// The same, with a pipeline and a table for each kind of file or folder. They are named after their
-// kinds, or with only one kind after the request. In `sink_url`, {name} stands for that name.
+// Like SuggestPipeline, but suggests a pipeline and a table for each kind of file or folder. Each
+// is named after its kind; if there is only one kind, it gets the request's name. In `sink_url`,
+// {name} stands for that name.
 absl::StatusOr<SuggestedFiles> SuggestPipelines(ObjectStore& store, const SuggestRequest& request);
 
 }  // namespace partingest

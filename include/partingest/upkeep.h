@@ -1,7 +1,8 @@
 #pragma once
 
-// Changes to a loaded table. Each is safe beside running loads, and safe to repeat; one that was
-// interrupted is finished by repeating it. A sink that lacks what one needs gives kUnimplemented.
+// Changes to a table that is already loaded. Each is safe while loads are running, and safe to
+// repeat. If one is interrupted, repeat it to finish. They return kUnimplemented if the sink lacks
+// a method that they need.
 
 #include <cstdint>
 #include <span>
@@ -29,14 +30,16 @@ struct RetractResult {
   std::string partition;
   std::string version;
   int64_t rows_removed = 0;
-  // Of reading the partition again, for the duplicates that those rows had outranked.
+  // The report of reading the partition again, which brings back the duplicates that the removed
+  // rows had outranked.
   Report report;
   // Such duplicates can also lie in other partitions. Reprocessing those brings them back.
   bool others_may_hold_duplicates = false;
 };
 
-// Removes a key's rows, and keeps out the version that the ledger has, and any with its bytes.
-// kInvalidArgument if the ledger does not have the key.
+// Removes a key's rows, for a file that the producer has withdrawn. The version that the ledger has
+// stays out from then on, and so does any version with the same bytes. Returns kInvalidArgument if
+// the ledger does not have the key.
 absl::StatusOr<RetractResult> Retract(const Pipeline& pipeline, const std::string& key,
                                       const RunOptions& run = {});
 

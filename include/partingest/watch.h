@@ -17,16 +17,16 @@ namespace partingest {
 
 // One call of the pipeline that a watch made.
 struct WatchedRun {
-  // The messages whose keys went to Pipeline::Ingest. Zero for a routine run.
+  // How many messages had their keys passed to Pipeline::Ingest. Zero for a routine run.
   int64_t messages = 0;
   absl::StatusOr<Report> report;
 };
 
 struct WatchOptions {
-  // For every run. Its `stop` ends the watch, and it cannot `reprocess`.
+  // The options of every run. Its `stop` ends the watch. `reprocess` is not allowed.
   RunOptions run;
-  // From the end of one routine run to the start of the next. One that is due waits for no more
-  // than the batch of events in hand.
+  // The time from the end of one routine run to the start of the next. A run that is due waits only
+  // for the batch of events that is being loaded.
   absl::Duration interval = absl::Minutes(1);
   // Called after each run, on Watch's own thread. An exception ends the watch with kInternal.
   std::function<void(const WatchedRun&)> on_run;
@@ -46,9 +46,9 @@ struct WatchOptions {
 };
 
 struct WatchTotals {
-  // The sum over the runs that gave a report. What stands is not summed: `objects_failed`,
-  // `failures`, `partitions_busy` and `warnings` are those of the last whole routine run, and
-  // `stopped` and `capped` those of the last run.
+  // The sum of the runs' reports. Some members describe a state, and are not summed.
+  // `objects_failed`, `failures`, `partitions_busy` and `warnings` come from the last routine run
+  // that finished, and `stopped` and `capped` come from the last run.
   Report report;
   int64_t routine_runs = 0;
   int64_t event_runs = 0;
@@ -56,12 +56,12 @@ struct WatchTotals {
   int64_t run_errors = 0;
   int64_t queue_errors = 0;
 
-  // These count deliveries.
+  // These count deliveries, so a message that comes twice counts twice.
   int64_t messages_received = 0;
   int64_t messages_deleted = 0;
-  // They named nothing to load, and needed no run.
+  // Messages that named nothing to load, and needed no run.
   int64_t messages_ignored = 0;
-  // They were no event, or made their run fail, and were left for the dead-letter queue.
+  // Messages that were not events, or made their run fail, and were left for the dead-letter queue.
   int64_t messages_poison = 0;
 };
 
@@ -72,8 +72,9 @@ struct WatchTotals {
 // named. A message is deleted only once the ledger accounts for all its objects.
 //
 // Transient faults are logged to the pipeline's Host and retried for ever, with backoff. An error
-// that needs a person ends the watch: kInvalidArgument, kFailedPrecondition and kUnimplemented at
-// once; any other at once if that call has never worked, and else the eighth time in a row.
+// that needs a person ends the watch. kInvalidArgument, kFailedPrecondition and kUnimplemented end
+// it at once. So does any other error from a call that has never worked; a call that has worked
+// before must fail eight times in a row.
 absl::StatusOr<WatchTotals> Watch(const Pipeline& pipeline, const WatchOptions& options);
 
 // One JSON object, with the report's fields beside its own.

@@ -24,18 +24,19 @@ struct WorkItem {
 
 // With neither limit, each partition that has something to read makes an item.
 struct WorkOptions {
-  // The range that was planned, if any. The items then cover all of it, so that together they do
-  // what its backfill does, and there is at least one.
+  // The range that was planned, if any. The items then cover all of it, so that running them all
+  // equals a backfill of the range. There is then always at least one item.
   std::optional<DateRange> range;
   // At most this many items. Zero means no limit.
   int64_t max_items = 0;
-  // As few items as keep each within this, unless `max_items` forbids it or one partition is
-  // larger. Zero means no limit.
+  // Makes as few items as possible with at most this many bytes each. An item is larger if one
+  // partition is, or if `max_items` requires it. Zero means no limit.
   int64_t item_bytes = 0;
 };
 
-// The items are in order and share no partition, and the largest has as few bytes as their number
-// allows. Does no I/O. kInvalidArgument for a negative limit, or a plan that is not of the range.
+// Returns items that are in order and share no partition, cut so that the largest has as few bytes
+// as possible. Does no I/O. Returns kInvalidArgument for a negative limit, or if the plan was not
+// made for the range.
 absl::StatusOr<std::vector<WorkItem>> SplitWork(const Pipeline& pipeline, const Plan& plan,
                                                 const WorkOptions& options = {});
 

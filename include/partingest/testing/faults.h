@@ -30,11 +30,12 @@ struct Call {
   std::string_view subject;
 };
 
-// Runs before each call and, unless it refused the call, after it. An error becomes the call's
-// result: before, the call has no effect; after, it has had its effect and the answer is lost.
+// A hook runs before each call and again after it. If it returns an error, that becomes the call's
+// result. An error before the call means that the call is not made, and the hook does not run
+// again. An error after it simulates a lost answer: the call has had its effect.
 //
-// It runs on the caller's thread with no lock held, so it may call anything, another pipeline
-// included. It must be thread-safe if the calls come from several threads.
+// The hook runs on the caller's thread with no lock held, so it may call anything, even another
+// pipeline. It must be thread-safe if calls come from several threads.
 using FaultHook = std::function<absl::Status(const Call&)>;
 
 std::shared_ptr<ObjectStore> WithFaults(std::shared_ptr<ObjectStore> store, FaultHook hook);

@@ -20,7 +20,7 @@
 namespace partingest::testing {
 
 struct LayoutUnderTest {
-  // One with a date.
+  // The policy to test. Its keys must have a date.
   std::shared_ptr<const LayoutPolicy> policy;
   // Keys that the producer would write in the period that starts at this hour, in UTC: at least one
   // for each account, tenant or the like. A key with more text at its end is still such a key.

@@ -27,8 +27,8 @@ struct MemoryQueueOptions {
   bool reversed = false;
 };
 
-// A Queue in memory, with the sender's side of it too. It waits and hides by `clock`, so a poll of
-// an empty queue moves a FakeClock on. Thread-safe.
+// A Queue in memory, with methods that let a test act as the sender. It measures waits and
+// visibility by `clock`, so polling an empty queue advances a FakeClock. Thread-safe.
 class MemoryQueue : public Queue {
  public:
   explicit MemoryQueue(std::shared_ptr<Clock> clock, MemoryQueueOptions options = {})

@@ -17,7 +17,8 @@
 
 namespace partingest::testing {
 
-// Liberties that the ObjectStore contract allows and real stores take.
+// Awkward behaviour that the ObjectStore contract allows and that real stores show, to test
+// against.
 struct MemoryStoreOptions {
   // The most entries in a page, whatever the request asks for.
   int page_size = 1000;
@@ -29,7 +30,7 @@ struct MemoryStoreOptions {
   size_t read_size = std::numeric_limits<size_t>::max();
 };
 
-// An ObjectStore in memory, with the producer's side of it too. Thread-safe.
+// An ObjectStore in memory, with methods that let a test act as the producer. Thread-safe.
 class MemoryStore final : public ObjectStore {
  public:
   MemoryStore() = default;

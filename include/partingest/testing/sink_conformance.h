@@ -29,8 +29,8 @@ struct SinkStorage {
   std::function<std::vector<StoredRow>(const TableSpec&)> rows;
   // Removes a table as its owner would. Without it, that test is skipped.
   std::function<void(const std::string& table)> drop_table;
-  // A declared deviation: `merge` keeps a row for each id and UTC day of the event, not for each
-  // id.
+  // Set this if the sink's `merge` keeps one row for each id in each UTC day, instead of one in the
+  // whole table.
   bool merges_by_day = false;
 };
 

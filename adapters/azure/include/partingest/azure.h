@@ -34,9 +34,10 @@ struct AzureOptions {
   // The account's blob service. Default: "https://ACCOUNT.blob.core.windows.net".
   std::string endpoint;
 
-  // At most one of these four. With none, the first that is set of AZURE_STORAGE_CONNECTION_STRING
-  // (unless `account` or `endpoint` is given), AZURE_STORAGE_KEY and AZURE_STORAGE_SAS_TOKEN, else
-  // the SDK's DefaultAzureCredential. A connection string names the account and endpoint itself.
+  // Set at most one of these four. With none, the store uses the first of these variables that is
+  // set: AZURE_STORAGE_CONNECTION_STRING (unless `account` or `endpoint` is given),
+  // AZURE_STORAGE_KEY, AZURE_STORAGE_SAS_TOKEN. Failing that, it uses the SDK's
+  // DefaultAzureCredential. A connection string names the account and endpoint itself.
   std::string connection_string;
   std::string account_key;
   std::string sas_token;
@@ -54,8 +55,8 @@ absl::StatusOr<std::shared_ptr<ObjectStore>> NewAzureStore(AzureOptions options)
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewAzureStore(std::string_view url,
                                                            const AdapterOptions& options = {});
 
-// On the host's own client, so only `root` and `stall_timeout` apply, and `container` is for
-// messages. Give the client no retries, since the pipeline has its own.
+// Uses your own client. Only `root` and `stall_timeout` then apply, and `container` appears only in
+// messages. Turn the client's retries off, since the pipeline has its own.
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewAzureStore(
     AzureOptions options, std::shared_ptr<Azure::Storage::Blobs::BlobContainerClient> client);
 

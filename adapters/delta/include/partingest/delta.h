@@ -21,11 +21,12 @@ struct DeltaOptions {
   int compact_after = 16;
   // Default: the system's.
   std::shared_ptr<Clock> clock;
-  // A row that a commit replaces is marked in a deletion vector, and its file stays. Open turns the
-  // feature on in the table, for good, and readers that lack it then refuse the table.
+  // If set, a commit that replaces a row lists it in a deletion vector, instead of writing its
+  // whole file again. Open turns this feature on in the table permanently, and readers that lack it
+  // then refuse the table.
   bool deletion_vectors = false;
-  // `dt` is the first day of a row's source partition, whatever its time. Fixed when the table is
-  // made.
+  // If set, the column `dt` holds the first day of a row's source partition, instead of the day of
+  // its time. This cannot change once the table is made.
   bool days_by_arrival = false;
 };
 

@@ -48,8 +48,9 @@ absl::StatusOr<std::shared_ptr<ObjectStore>> NewGcsStore(GcsOptions options);
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewGcsStore(std::string_view url,
                                                          const AdapterOptions& options = {});
 
-// On the host's own client, so only `bucket`, `root` and `billing_project` apply. The store's calls
-// turn its retries off. Give it a pool of as many connections as `limits.requests`.
+// Uses your own client. Only `bucket`, `root` and `billing_project` then apply. The store turns the
+// client's retries off for its own calls. Give the client a pool of as many connections as
+// `limits.requests`.
 //
 // `Client` must be google::cloud::storage::Client, which cannot be declared here: its namespace is
 // named after the SDK's version.

@@ -21,7 +21,7 @@ struct CompactOptions {
   std::stop_token stop;
 };
 
-// Of the whole table.
+// The counts are for the whole table, not only the files that were merged.
 struct CompactResult {
   int64_t files_before = 0;
   int64_t files_after = 0;
@@ -30,8 +30,8 @@ struct CompactResult {
 };
 
 struct VacuumOptions {
-  // How long a file outlasts its last use. Default: the table's own setting, else 7 days. Less
-  // than the default needs `force`.
+  // How long to keep a file after the table stops using it. The default is the table's own setting,
+  // or else 7 days. A shorter time needs `force`.
   std::optional<absl::Duration> retain;
   bool force = false;
   // Deletes nothing, and reports what would go.
@@ -48,8 +48,9 @@ struct VacuumResult {
   int64_t log_files = 0;
 };
 
-// One table, whatever TableSpec::name says. Under Mode::kMerge an id is unique within its day, the
-// column `dt`. Thread-safe, and any number of processes may write to the table at once.
+// A sink that writes one Delta Lake or Iceberg table, and so ignores TableSpec::name. In
+// Mode::kMerge an id is unique within its day, which is the column `dt`. It is thread-safe, and any
+// number of processes may write to the table at once.
 class LakeSink : public Sink {
  public:
   // Merges each day's small files and drops the rows that are marked as deleted, in commits that
@@ -57,8 +58,9 @@ class LakeSink : public Sink {
   // table.
   virtual absl::StatusOr<CompactResult> Compact(const CompactOptions& options) = 0;
 
-  // Deletes the files that the table has not used for a time. A reader of an older version can
-  // then fail; partingest's writers are safe whatever the time. kNotFound if there is no table.
+  // Deletes the files that the table has not used for VacuumOptions::retain. A query on an older
+  // version can then fail, but partingest's own writers are safe however short that time is.
+  // Returns kNotFound if there is no table.
   virtual absl::StatusOr<VacuumResult> Vacuum(const VacuumOptions& options) = 0;
 };
 

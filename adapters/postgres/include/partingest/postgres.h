@@ -21,10 +21,10 @@
 namespace partingest {
 
 struct PostgresOptions {
-  // How long a call waits for a server that it has reached before to come back.
+  // How long a call keeps trying to reconnect to a server that it has reached before.
   absl::Duration reconnect_timeout = absl::Seconds(30);
-  // How long a call waits for a worker that has stopped in the middle of a transaction before it
-  // ends that worker's session, and for a connection that carries nothing before it makes another.
+  // How long a call waits for another worker that has stalled in a transaction, before it ends that
+  // worker's session. It is also how long a connection may stay silent before it is replaced.
   absl::Duration stall_timeout = absl::Seconds(10);
 };
 

@@ -2,9 +2,10 @@
 
 // Amazon S3, and servers that speak its protocol, as an ObjectStore. A version is an ETag.
 //
-// A store starts the AWS SDK at its first request and shuts it down when destroyed. The SDK counts
-// those calls and keeps the first caller's SDKOptions, so a host that uses it too calls
-// Aws::InitAPI before that request, with httpOptions.preservePathSeparators if keys can hold "//".
+// A store starts the AWS SDK at its first request, and shuts it down when it is destroyed. The SDK
+// counts those calls and keeps the first caller's SDKOptions. So if your program uses the SDK too,
+// call Aws::InitAPI before that request. Set httpOptions.preservePathSeparators there if keys can
+// hold "//".
 
 #include <memory>
 #include <string>
@@ -71,9 +72,9 @@ absl::StatusOr<std::shared_ptr<ObjectStore>> NewS3Store(S3Options options);
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewS3Store(std::string_view url,
                                                         const AdapterOptions& options = {});
 
-// On the host's own client, so only `bucket`, `root` and `requester_pays` apply. The host keeps the
-// SDK running while the store lives. Give the client no retries, since the pipeline has its own,
-// and as many connections as `limits.requests`.
+// Uses your own client. Only `bucket`, `root` and `requester_pays` then apply. Keep the SDK running
+// for as long as the store lives. Turn the client's retries off, since the pipeline has its own,
+// and give it as many connections as `limits.requests`.
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewS3Store(S3Options options,
                                                         std::shared_ptr<Aws::S3::S3Client> client);
 

@@ -19,7 +19,7 @@ struct SqsOptions {
   // Where requests go. Default: AWS_ENDPOINT_URL_SQS, AWS_ENDPOINT_URL, then the server in `url`.
   std::string endpoint;
   // The longest that one request waits for messages, from 1s to 20s. The SDK cannot interrupt a
-  // request, so a stop waits as long. An idle queue costs one request for each.
+  // request, so a stop can take this long. An idle queue costs one request for each such wait.
   absl::Duration longest_poll = absl::Seconds(2);
 };
 

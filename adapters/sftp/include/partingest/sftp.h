@@ -16,8 +16,9 @@ namespace partingest {
 
 class Registry;
 
-// From "sftp://user@host:port/folder" and the options that docs/stores.md lists. Does no I/O.
-// kInvalidArgument names the setting. A refused login or host key is later kUnauthenticated.
+// Makes a store from "sftp://user@host:port/folder" and the options that docs/stores.md lists. A
+// bad setting is kInvalidArgument, and the message names it. This does no I/O, so a refused login
+// or host key shows only later, as kUnauthenticated.
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewSftpStore(std::string_view url,
                                                           const AdapterOptions& options);
 
