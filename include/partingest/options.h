@@ -46,8 +46,8 @@ struct SourceOptions {
   int sweep = 8;
   // A file name. If set, it completes a partition and the clock does not.
   std::string marker;
-  // A file name. If set, that file in each partition's folder names the partition's objects, and
-  // the partition completes only when every one of them is loaded and agrees with it.
+  // A file name, or '*' and the end of one. If set, that file in each partition's folder names the
+  // partition's objects, and the partition completes only when each is loaded and agrees with it.
   std::string manifest;
   // Globs on the file name or, if they hold a '/', on the whole key. An empty `include` admits all.
   std::vector<std::string> include;

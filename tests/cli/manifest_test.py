@@ -8,10 +8,12 @@ from harness import CommandTest, events, key
 
 A, B = events("a1", "a2"), events("b1")
 MD5, SHA256 = hashlib.md5(A).hexdigest(), hashlib.sha256(A).hexdigest()
+AUTHOR = {"name": "Amazon Redshift", "version": "1.0.0"}
 
 
-def redshift(*entries):
-    return json.dumps({"schema": {"entries": [1]}, "entries": entries, "meta": {}}).encode()
+def redshift(*entries, **more):
+    document = {"schema": {"entries": [1]}, "entries": entries, "meta": {}}
+    return json.dumps(document | more).encode()
 
 
 class ManifestTest(CommandTest):
@@ -71,7 +73,7 @@ class ManifestTest(CommandTest):
                 self.assertEqual(self.json("run", "--date", "2025-08-01")["warnings"], [])
                 self.assertEqual(self.state(1), "complete")
 
-    def unload(self, day, prefix, *parts, extra=0):
+    def unload(self, day, prefix, *parts, extra=0, author=AUTHOR):
         """As Redshift's UNLOAD with CSV, HEADER and MANIFEST VERBOSE."""
         entries = []
         for number, ids in enumerate(parts):
@@ -80,7 +82,7 @@ class ManifestTest(CommandTest):
             self.put(key(day, name), data)
             meta = {"content_length": len(data), "record_count": len(ids) + 1 + extra}
             entries.append({"url": name, "meta": meta})
-        self.put(key(day, f"{prefix}manifest"), redshift(*entries))
+        self.put(key(day, f"{prefix}manifest"), redshift(*entries, author=author))
 
     def test_redshift_counts_the_header_line(self):
         self.unload(1, "", ["a", "b"], [])
@@ -90,9 +92,13 @@ class ManifestTest(CommandTest):
         # A row is missing: from a CSV file, and from a file that has no header.
         self.unload(4, "", ["c"], extra=1)
         self.put(key(3), A)
-        self.manifest(3, redshift({"url": "a.json", "meta": {"record_count": 3}}))
+        self.manifest(3, redshift({"url": "a.json", "meta": {"record_count": 3}}, author=AUTHOR))
         failed = sorted(key for key, _ in self.failures())
         self.assertEqual(failed, [key(3), key(4, "0000_part_00")])
+
+    def test_no_other_author_may_count_the_header_line(self):
+        self.unload(1, "", ["a"], author={"name": "Vendor"})
+        self.assertIn("row count as 2, but it has 1", self.failures()[0][1])
 
     def test_a_manifest_whose_name_starts_with_the_prefix_of_an_unload(self):
         self.configure(source={"manifest": "*manifest"})

@@ -57,7 +57,6 @@ std::string PackEntry(std::string_view key, const ManifestEntry& entry) {
   PackInteger(entry.size.value_or(-1), packed);
   PackInteger(entry.rows.value_or(-1), packed);
   PackText(entry.checksum, packed);
-  PackInteger(entry.may_count_header ? 1 : 0, packed);
   return packed;
 }
 
@@ -70,8 +69,7 @@ ManifestEntry UnpackEntry(std::string_view packed) {
           .mandatory = UnpackInteger(packed) != 0,
           .size = count(),
           .rows = count(),
-          .checksum = std::string(UnpackText(packed)),
-          .may_count_header = UnpackInteger(packed) != 0};
+          .checksum = std::string(UnpackText(packed))};
 }
 
 // The ledger does not say. Redshift names its JSON and Parquet files so, and no others.
@@ -181,7 +179,8 @@ class ManifestComparison {
     StoredStream stream(bytes);
     absl::Status spilled;
     const absl::Status read = ReadManifest(
-        stream, [&](const ManifestEntry& entry) { return spilled = Place(manifest, entry); });
+        stream, [&](const ManifestEntry& entry) { return spilled = Place(manifest, entry); },
+        &by_redshift_);
     PARTINGEST_RETURN_IF_ERROR(spilled);
     if (manifest.size == 0) empty_.emplace(FolderOf(manifest), manifest);
     if (read.ok()) return read;
@@ -272,7 +271,8 @@ class ManifestComparison {
     }
     // A transform can make several records of one.
     const bool counts_rows = loaded && entry.rows && !spec_.options.records.transform;
-    const bool counts_header = entry.may_count_header && entry.rows == record.records + 1 &&
+    // Under UNLOAD's HEADER, Redshift counts that line too.
+    const bool counts_header = by_redshift_ && entry.rows == record.records + 1 &&
                                MayHaveHeader(spec_.options.records, record.key);
     if (counts_rows && *entry.rows != record.records && !counts_header) {
       Mismatch(record.key, record.version,
@@ -367,6 +367,7 @@ class ManifestComparison {
   // The manifests of no bytes, by folder.
   std::map<std::string, ObjectInfo> empty_;
   bool all_read_ = true;
+  bool by_redshift_ = false;
   // The store has an entry that the ledger lacks, so the ledger cannot say what has arrived.
   bool behind_ = false;
   uint64_t claimed_set_ = 0;

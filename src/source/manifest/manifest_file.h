@@ -23,18 +23,17 @@ struct ManifestEntry {
   std::string checksum;
   // `name` is a key from the bucket's root.
   bool from_bucket = false;
-  // `rows` may count a header line, as Redshift's does under UNLOAD's HEADER.
-  bool may_count_header = false;
 };
 
 using ManifestVisitor = absl::FunctionRef<absl::Status(const ManifestEntry&)>;
 
 // Streams a manifest's entries, telling its form by its content. Damage is kDataLoss and names the
-// line or entry. Errors of `in` and `visit` come back unchanged.
-absl::Status ReadManifest(ByteStream& in, ManifestVisitor visit);
+// line or entry. Errors of `in` and `visit` come back unchanged. It sets `*by_redshift` if the
+// manifest names Redshift as its author, and otherwise leaves it.
+absl::Status ReadManifest(ByteStream& in, ManifestVisitor visit, bool* by_redshift = nullptr);
 
 // ReadManifest for each form.
-absl::Status ReadRedshiftManifest(Window& in, ManifestVisitor visit);
+absl::Status ReadRedshiftManifest(Window& in, ManifestVisitor visit, bool* by_redshift);
 absl::Status ReadPlainManifest(Window& in, ManifestVisitor visit);
 
 }  // namespace partingest

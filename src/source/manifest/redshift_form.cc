@@ -52,17 +52,17 @@ absl::StatusOr<ManifestEntry> EntryOfJson(const nlohmann::json& json) {
     if (!meta->is_object()) return absl::DataLossError("meta is not an object");
     PARTINGEST_ASSIGN_OR_RETURN(entry.size, CountInMeta(*meta, "content_length"));
     PARTINGEST_ASSIGN_OR_RETURN(entry.rows, CountInMeta(*meta, "record_count"));
-    entry.may_count_header = true;
   }
   return entry;
 }
 
 }  // namespace
 
-absl::Status ReadRedshiftManifest(Window& in, ManifestVisitor visit) {
+absl::Status ReadRedshiftManifest(Window& in, ManifestVisitor visit, bool* by_redshift) {
   using Event = nlohmann::json::parse_event_t;
   absl::Status status;
   bool under_entries = false;
+  bool under_author = false;
   bool report_keys = false;
   bool has_entries = false;
   int64_t number = 0;
@@ -71,6 +71,11 @@ absl::Status ReadRedshiftManifest(Window& in, ManifestVisitor visit) {
     if (depth == 1 && event == Event::key) {
       report_keys = value == "reportKeys";
       under_entries = report_keys || value == "entries";
+      under_author = value == "author";
+    }
+    if (under_author && depth > 0) {
+      if (by_redshift != nullptr && value == "Amazon Redshift") *by_redshift = true;
+      return depth == 1;
     }
     if (depth == 0 || !under_entries) return depth == 0;
     if (depth == 1 && event == Event::array_start) has_entries = true;
