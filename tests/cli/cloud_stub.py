@@ -1,6 +1,7 @@
 """A server on loopback, with or without TLS, that plays the clouds' empty stores and their token
 services. It keeps the requests, so that a test can see whose credentials were used."""
 
+import contextlib
 import http.server
 import json
 import re
@@ -86,10 +87,9 @@ class CloudStub(http.server.ThreadingHTTPServer):
         return connection, address
 
     def finish_request(self, request, client_address):
-        try:
+        # The client may refuse the certificate, or go.
+        with contextlib.suppress(OSError):
             super().finish_request(request, client_address)
-        except OSError:
-            pass  # The client refused the certificate, or has gone.
 
     def listers(self):
         """The key ids or tokens with which a store was listed."""
