@@ -8,6 +8,7 @@ project(
 set(PARTINGEST_ADAPTERS auto
     CACHE STRING "auto (those whose dependencies are found), all, or a list such as local;sqlite")
 option(PARTINGEST_BUILD_CLI "Build the partingest command" ${PROJECT_IS_TOP_LEVEL})
+option(PARTINGEST_BUILD_PYTHON "Build the Python package, which needs Python 3.12 and nanobind" OFF)
 option(PARTINGEST_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PARTINGEST_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(PARTINGEST_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -30,6 +31,10 @@ include(cmake/Adapters.cmake)
 
 if(PARTINGEST_BUILD_CLI)
   add_subdirectory(cli)
+endif()
+# An ordinary interpreter cannot load sanitized code.
+if(PARTINGEST_BUILD_PYTHON AND NOT PARTINGEST_SANITIZE)
+  add_subdirectory(python)
 endif()
 if(PARTINGEST_BUILD_EXAMPLES AND TARGET partingest::local AND TARGET partingest::sqlite)
   add_subdirectory(examples)

@@ -14,11 +14,7 @@ target_link_libraries(
   partingest_cli PRIVATE partingest::core absl::cleanup absl::strings CLI11::CLI11 fmt::fmt
                          nlohmann_json::nlohmann_json PkgConfig::isal)
 
-foreach(adapter IN LISTS partingest_adapters)
-  string(TOUPPER ${adapter} name)
-  target_compile_definitions(partingest_cli PRIVATE PARTINGEST_HAS_${name})
-  target_link_libraries(partingest_cli PRIVATE partingest::${adapter})
-endforeach()
+partingest_bundle_adapters(partingest_cli)
 partingest_link_first(partingest_cli core adapter_common ${partingest_adapters})
 list(JOIN partingest_adapters " " names)
 target_compile_definitions(partingest_cli PRIVATE PARTINGEST_ADAPTERS="${names}")

@@ -77,3 +77,13 @@ function(partingest_adapter name)
   target_include_directories(partingest_${name} PRIVATE ${PROJECT_SOURCE_DIR}/adapters)
   target_link_libraries(partingest_${name} PRIVATE partingest::adapter_common)
 endfunction()
+
+# partingest_bundle_adapters(TARGET) links every adapter of this build, and defines
+# PARTINGEST_HAS_NAME for each, as cli/adapters.cc expects.
+function(partingest_bundle_adapters target)
+  foreach(adapter IN LISTS partingest_adapters)
+    string(TOUPPER ${adapter} name)
+    target_compile_definitions(${target} PRIVATE PARTINGEST_HAS_${name})
+    target_link_libraries(${target} PRIVATE partingest::${adapter})
+  endforeach()
+endfunction()

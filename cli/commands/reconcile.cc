@@ -1,15 +1,13 @@
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
-#include <system_error>
 #include <vector>
 
-#include "base/file_url.h"
 #include "base/status.h"
 #include "cli/commands/commands.h"
 #include "cli/context.h"
 #include "cli/date_range.h"
+#include "cli/open_inventory.h"
 #include "cli/options.h"
 #include "cli/report_view.h"
 #include "cli/text.h"
@@ -47,33 +45,6 @@ std::string DescribeReconciliation(const Reconciliation& found) {
               : "");
 }
 
-// A URL up to the '/' after its bucket, or nothing for a path.
-std::string BucketUrlOf(const std::string& url) {
-  const size_t slashes = url.find("://");
-  if (slashes == std::string::npos || url.starts_with("file:")) return "";
-  return url.substr(0, url.find('/', slashes + 3)) + '/';
-}
-
-// The store is opened at its root, from which a manifest names its files.
-absl::StatusOr<Inventory> OpenInventory(const Context& context, const SourceOptions& source) {
-  std::string url = context.arguments().Text("--inventory");
-  SourceOptions place{.url = BucketUrlOf(url)};
-  if (place.url.empty()) {
-    PARTINGEST_ASSIGN_OR_RETURN(url, internal::PathOfUrl(url, "--inventory"));
-    std::error_code unused;
-    url = std::filesystem::absolute(url, unused).lexically_normal().string();
-    place.url = "/";
-  } else if (source.url.starts_with(url.substr(0, url.find(':') + 1))) {
-    place.options = source.options;
-  }
-  if (url.size() <= place.url.size() || url.ends_with('/')) {
-    return absl::InvalidArgumentError("--inventory: want the URL of a report's manifest.json");
-  }
-  const absl::StatusOr<std::shared_ptr<ObjectStore>> store = context.registry().OpenStore(place);
-  PARTINGEST_RETURN_IF_ERROR(internal::Annotate(store.status(), "--inventory"));
-  return Inventory{.store = *store, .manifest_key = url.substr(place.url.size())};
-}
-
 std::string DescribeInventory(const InventoryReconciliation& result) {
   if (!result.created) return "";
   return fmt::format(
@@ -90,7 +61,7 @@ ExitCode EndReconciliation(const Context& context, const Reconciliation& found) 
 absl::StatusOr<ExitCode> ReconcileByInventory(const Context& context, const Pipeline& pipeline,
                                               const std::optional<DateRange>& range) {
   PARTINGEST_ASSIGN_OR_RETURN(const Inventory inventory,
-                              OpenInventory(context, pipeline.options().source));
+                              OpenInventory(context.registry(), context.arguments().Text("--inventory"), pipeline.options().source));
   PARTINGEST_ASSIGN_OR_RETURN(
       const InventoryReconciliation result,
       ReconcileInventory(pipeline, inventory, range, context.run_options()));

@@ -14,7 +14,7 @@ SEARCHED = ["include", "src", "adapters", "testing", "."]
 
 def includes():
     """Each of our files that includes another of them, and that one."""
-    for top in ("include", "src", "adapters", "cli", "testing", "examples"):
+    for top in ("include", "src", "adapters", "cli", "python", "testing", "examples"):
         for file in sorted((ROOT / top).rglob("*")):
             if file.suffix not in {".h", ".cc"}:
                 continue
@@ -37,6 +37,7 @@ def allowed(user, used):
         "include": (),
         "examples": ("examples/",),
         "cli": ("cli/", "src/base/"),
+        "python": ("python/", "cli/adapters.h", "cli/open_inventory.h"),
         "adapters": (f"adapters/{part}/", "adapters/common/", "src/base/"),
         "testing": (f"testing/{part}/", "src/base/"),
     }[top]
@@ -67,6 +68,7 @@ class IncludesTest(unittest.TestCase):
             ("adapters/common/a.cc", "adapters/lake/b.h"),
             ("cli/a.cc", "src/services/cost/b.h"),
             ("include/partingest/a.h", "src/base/b.h"),
+            ("python/native/a.cc", "src/base/b.h"),
             ("examples/a.cc", "src/base/b.h"),
         ]:
             self.assertFalse(allowed(user, used), (user, used))
