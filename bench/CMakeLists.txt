@@ -14,3 +14,9 @@ target_link_libraries(partingest_bench PRIVATE partingest::testing ${adapters}
 
 add_library(partingest_lock_meter MODULE lock_meter.cc)
 target_link_libraries(partingest_lock_meter PRIVATE ${CMAKE_DL_LIBS})
+
+if(TARGET partingest::local AND TARGET partingest::sqlite)
+  add_executable(partingest_function_sink function_sink.cc)
+  partingest_configure(partingest_function_sink)
+  target_link_libraries(partingest_function_sink PRIVATE partingest::local partingest::sqlite)
+endif()

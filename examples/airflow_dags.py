@@ -6,10 +6,10 @@ deliveries_backfill    loads a range by hand, in a pool of its own
 deliveries_downstream  your own work on one date
 """
 
-import json
+import contextlib
 import logging
 import os
-import subprocess
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -22,8 +22,9 @@ from airflow.providers.standard.sensors.python import PythonSensor
 from airflow.sdk import DAG, Param, PokeReturnValue, Variable
 from airflow.timetables.interval import CronDataIntervalTimetable
 
+import partingest
+
 NAME = "deliveries"
-COMMAND = os.environ.get("PARTINGEST", "partingest")
 PIPELINE = os.environ.get("PARTINGEST_PIPELINE", "/etc/partingest/deliveries.json")
 TIMEZONE = "UTC"  # As source.timezone.
 PATIENCE = timedelta(days=4)  # More than source.lateness.
@@ -39,27 +40,33 @@ Document = dict[str, Any]
 log = logging.getLogger(__name__)
 
 
-def partingest(command: str, *words: str, accept: tuple[int, ...] = (0,)) -> Document:
-    argv = [COMMAND, command, PIPELINE, *words, "--json"]
-    process = subprocess.run(argv, capture_output=True, encoding="utf-8", check=False)
-    if process.returncode in accept:
-        document: Document = json.loads(process.stdout)
-        return document
-    message = f"partingest {command} exited with {process.returncode}: {process.stderr}"
-    # Bad data and bad settings need a person. Anything else may pass, and is retried.
-    raise AirflowFailException(message) if process.returncode in (1, 2) else RuntimeError(message)
+@contextlib.contextmanager
+def opened() -> Iterator[partingest.Pipeline]:
+    """Bad settings need a person, and fail the task at once. Other errors may pass, and are retried."""
+    try:
+        yield partingest.Pipeline(PIPELINE)
+    except (partingest.InvalidArgumentError, partingest.FailedPreconditionError) as error:
+        raise AirflowFailException(str(error)) from error
+
+
+def checked(report: partingest.results.Report) -> Document:
+    """Bad data needs a person too."""
+    if report.failures:
+        lines = (f"{bad.key or bad.partition}: {bad.reason}" for bad in report.failures)
+        raise AirflowFailException("\n".join(lines))
+    return report.to_dict()
 
 
 def date_of(interval_start: datetime) -> str:
     return interval_start.astimezone(ZoneInfo(TIMEZONE)).date().isoformat()
 
 
-def downstream_run(date: str) -> Document | None:
+def downstream_run(pipeline: partingest.Pipeline, date: str) -> Document | None:
     """The run that a date needs, once it is complete. Its id changes only when the rows do."""
-    found = partingest("wait", "--date", date, "--timeout", "0s", accept=(0, 1))
-    if not found["complete"]:
+    found = pipeline.wait(date, timeout=0)
+    if not found.complete:
         return None
-    revision = max(partition["revision"] for partition in found["partitions"])
+    revision = max(partition.revision for partition in found.partitions)
     return {"trigger_run_id": f"{date}-r{revision}", "conf": {"date": date}}
 
 
@@ -74,11 +81,13 @@ def start_downstream(runs: Any) -> Any:
 
 
 def load_date(data_interval_start: datetime) -> Document:
-    return partingest("run", "--date", date_of(data_interval_start))
+    with opened() as pipeline:
+        return checked(pipeline.backfill(date_of(data_interval_start)))
 
 
 def is_complete(data_interval_start: datetime) -> PokeReturnValue:
-    run = downstream_run(date_of(data_interval_start))
+    with opened() as pipeline:
+        run = downstream_run(pipeline, date_of(data_interval_start))
     return PokeReturnValue(is_done=run is not None, xcom_value=[run])
 
 
@@ -101,18 +110,24 @@ with DAG(
     start_downstream(complete.output)
 
 
+def load_new() -> Document:
+    with opened() as pipeline:
+        return checked(pipeline.run())
+
+
 def find_changes() -> Document:
     cursor = Variable.get(CURSOR, default={"revision": 0, "dates": []}, deserialize_json=True)
-    status = partingest("status", "--changed-since", str(cursor["revision"]))
-    changed = {partition["partition"].split("T")[0] for partition in status["partitions"]}
     runs: list[Document] = []
     later = []  # Completing a date need not change its revision, so these are remembered.
-    for date in sorted(changed.union(cursor["dates"])):
-        if len(runs) < RERUNS_AT_ONCE and (run := downstream_run(date)):
-            runs.append(run)
-        else:
-            later.append(date)
-    return {"runs": runs, "cursor": {"revision": status["revision"], "dates": later}}
+    with opened() as pipeline:
+        status = pipeline.status(changed_since=cursor["revision"])
+        changed = {partition.partition.split("T")[0] for partition in status.partitions}
+        for date in sorted(changed.union(cursor["dates"])):
+            if len(runs) < RERUNS_AT_ONCE and (run := downstream_run(pipeline, date)):
+                runs.append(run)
+            else:
+                later.append(date)
+    return {"runs": runs, "cursor": {"revision": status.revision, "dates": later}}
 
 
 def save_cursor(changes: Document) -> None:
@@ -127,7 +142,7 @@ with DAG(
     max_active_runs=1,
     default_args=RETRIES,
 ):
-    routine = PythonOperator(task_id="run", python_callable=lambda: partingest("run"))
+    routine = PythonOperator(task_id="run", python_callable=load_new)
     # One bad file fails the DAG run, through `loaded`, but holds up no other date's rerun.
     changes = PythonOperator(
         task_id="changed_since", python_callable=find_changes, trigger_rule="all_done"
@@ -145,15 +160,18 @@ with DAG(
     ).set_upstream(start_downstream(reruns.output))
 
 
-def plan_backfill(params: Document) -> list[list[str]]:
-    reprocess = ["--reprocess"] if params["reprocess"] else []
-    dates = ["--from", params["from"], "--to", params["to"]]
-    plan = partingest("plan", *dates, *reprocess, "--work-items", str(params["work_items"]))
-    return [["--from", item["from"], "--to", item["to"], *reprocess] for item in plan["work"]]
+def plan_backfill(params: Document) -> list[list[str | bool]]:
+    reprocess = params["reprocess"]
+    with opened() as pipeline:
+        plan = pipeline.plan(
+            params["from"], params["to"], reprocess=reprocess, work_items=params["work_items"]
+        )
+    return [[item.from_, item.to, reprocess] for item in plan.work]
 
 
-def backfill(*words: str) -> Document:
-    return partingest("backfill", *words)
+def backfill(first: str, last: str, reprocess: bool) -> Document:
+    with opened() as pipeline:
+        return checked(pipeline.backfill(first, last, reprocess=reprocess))
 
 
 with DAG(
@@ -173,8 +191,8 @@ with DAG(
 
 def use_date(params: Document) -> None:
     """Replace this with what is built from one date's rows. It must be safe to repeat."""
-    status = partingest("status", "--from", params["date"], "--to", params["date"])
-    records = sum(partition["records"] for partition in status["partitions"])
+    with opened() as pipeline:
+        records = sum(part.records for part in pipeline.status(params["date"]).partitions)
     log.info("%s is complete, with %d records", params["date"], records)
 
 

@@ -2,13 +2,12 @@
 
     spark-submit spark_backfill.py pipeline.json --from 2026-01 --to 2026-06
 
-It prints the merged report as JSON, and exits as `partingest backfill` would. Options that it does
-not know, such as --force, go to every backfill. See docs/spark.md.
+It prints the merged report as JSON, and exits as `partingest backfill` would. The driver and the
+executors need the partingest package. See docs/spark.md.
 """
 
 import argparse
 import json
-import subprocess
 import sys
 import time
 from collections import Counter
@@ -16,6 +15,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import partingest
+from partingest import Pipeline
 
 Document = dict[str, Any]
 
@@ -26,24 +28,21 @@ ITEMS_PER_CORE = 4  # So that a slow item does not leave the others idle for lon
 
 @dataclass(frozen=True)
 class Result:
-    """How one call of the command ended: its exit status, and its report or its `error`."""
+    """How one call ended: the command's exit status for it, and its result or its `error`."""
 
     status: int
     document: Document
 
 
-def call(argv: Sequence[str]) -> Result:
+def call(work: Callable[[], Any]) -> Result:
     try:
-        process = subprocess.run([*argv, "--json"], stdout=subprocess.PIPE, check=False)
-    except OSError as error:
-        return Result(FAULT, {"error": f"cannot start {argv[0]}: {error.strerror}"})
-    try:
-        document = json.loads(process.stdout)
-    except ValueError:
-        document = None
-    if document is None or process.returncode not in (DONE, NEEDS_PERSON, BAD_USAGE, FAULT):
-        return Result(FAULT, {"error": f"{argv[0]} ended with status {process.returncode}"})
-    return Result(process.returncode, document)
+        document = work().to_dict()
+    except (partingest.InvalidArgumentError, partingest.FailedPreconditionError) as error:
+        return Result(BAD_USAGE, {"error": str(error)})
+    except partingest.Error as error:
+        return Result(FAULT, {"error": str(error)})
+    unfinished = document.get("failures") or document.get("partitions_busy")
+    return Result(NEEDS_PERSON if unfinished else DONE, document)
 
 
 def with_retries(
@@ -85,35 +84,38 @@ def conclude(work: Sequence[Document], results: Sequence[Result]) -> Result:
     return Result(max(result.status for result in results), report)
 
 
-def shipped(name: str) -> str:
-    """This machine's copy of a file that came with the job; otherwise `name` itself."""
-    from pyspark import SparkFiles
+def run_on_spark(args: argparse.Namespace) -> Result:
+    from pyspark import SparkContext, SparkFiles
 
-    copy = Path(SparkFiles.get(Path(name).name))
-    return str(copy) if copy.is_file() else name
-
-
-def run_on_spark(args: argparse.Namespace, backfill_options: list[str]) -> Result:
-    from pyspark import SparkContext
-
-    dates = ["--from", args.first, "--to", args.last]
-    reprocess = ["--reprocess"] if args.reprocess else []
-
-    def partingest(command: str, pipeline: str, *words: str) -> Result:
-        argv = [shipped(args.command), command, pipeline, *words]
-        return with_retries(lambda: call(argv), args.attempts)
+    def patiently(work: Callable[[], Any]) -> Result:
+        return with_retries(lambda: call(work), args.attempts)
 
     def backfill(item: Document) -> Result:
-        own_dates = ["--from", item["from"], "--to", item["to"]]
-        pipeline = shipped(args.pipeline)
-        return partingest("backfill", pipeline, *own_dates, *reprocess, *backfill_options)
+        own_copy = SparkFiles.get(Path(args.pipeline).name)
+        return patiently(
+            lambda: Pipeline(own_copy).backfill(
+                item["from"],
+                item["to"],
+                reprocess=args.reprocess,
+                force=args.force,
+                requests_per_second=args.requests_per_second,
+                bytes_per_second=args.bytes_per_second,
+            )
+        )
 
     with SparkContext(appName=f"partingest {args.first} to {args.last}") as spark:
         items = args.work_items or (
             0 if args.work_bytes else ITEMS_PER_CORE * spark.defaultParallelism
         )
-        limits = ["--work-items", str(items), "--work-bytes", args.work_bytes or "0"]
-        plan = partingest("plan", args.pipeline, *dates, *reprocess, *limits)
+        plan = patiently(
+            lambda: Pipeline(args.pipeline).plan(
+                args.first,
+                args.last,
+                reprocess=args.reprocess,
+                work_items=items,
+                work_bytes=args.work_bytes or 0,
+            )
+        )
         if plan.status != DONE:
             return plan
         work = sorted(plan.document["work"], key=lambda item: -item["bytes"])
@@ -122,7 +124,7 @@ def run_on_spark(args: argparse.Namespace, backfill_options: list[str]) -> Resul
         result = conclude(work, spark.parallelize(work, len(work)).map(backfill).collect())
         if result.status != DONE:
             return result
-        status = partingest("status", args.pipeline, *dates)
+        status = patiently(lambda: Pipeline(args.pipeline).status(args.first, args.last))
     if status.status != DONE:
         return Result(status.status, result.document | status.document)
     if all(partition["state"] == "unseen" for partition in status.document["partitions"]):
@@ -137,12 +139,14 @@ def main() -> int:
     parser.add_argument("--from", dest="first", required=True, metavar="D")
     parser.add_argument("--to", dest="last", required=True, metavar="D")
     parser.add_argument("--reprocess", action="store_true")
+    parser.add_argument("--force", action="store_true")
+    parser.add_argument("--requests-per-second", type=float, default=0, metavar="N")
+    parser.add_argument("--bytes-per-second", default="0", metavar="SIZE")
     parser.add_argument("--work-items", type=int, metavar="N", help="default: four for each core")
     parser.add_argument("--work-bytes", metavar="SIZE", help="such as 2GiB")
     parser.add_argument("--attempts", type=int, default=4, help="for each item (default: 4)")
-    parser.add_argument("--command", default="partingest", help="default: from --files or the PATH")
     began = time.monotonic()
-    result = run_on_spark(*parser.parse_known_args())
+    result = run_on_spark(parser.parse_args())
     elapsed = round(time.monotonic() - began, 3)
     print(json.dumps(result.document | {"elapsed_seconds": elapsed}, indent=2))
     return result.status

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from compare import columnar, database, discovery, lake, sections, shaping
+from compare import columnar, database, discovery, functions, lake, sections, shaping
 from compare.page import write_section
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -21,6 +21,7 @@ SECTIONS = {
     "memory": (sections.memory, "performance.md"),
     "latency": (sections.latency, "performance.md"),
     "postgresql": (database.postgresql, "postgresql.md"),
+    "python": (functions.python, "python.md"),
     "workers": (database.workers, "scaling.md"),
 }
 

@@ -5,6 +5,7 @@ run the sink function, whose database connection may belong to that thread.
 """
 
 import contextvars
+import inspect
 import json
 import logging
 import queue
@@ -125,6 +126,8 @@ class Hooks:
         finally:
             self._end()
             if thread.ident is not None:
+                # Not join() alone: after a second Ctrl-C, that would count the thread as ended.
+                result.exception()
                 thread.join()
         if self.errors:
             raise self.errors[0]
@@ -143,11 +146,13 @@ class Hooks:
             change, outcome = job
             assert self._sink is not None
             try:
-                self._sink(change)
+                returned = self._sink(change)
             except UnavailableError as error:
                 outcome.set_exception(error)
-            else:
-                outcome.set_result(None)
+                continue
+            if inspect.isawaitable(returned) or inspect.isgenerator(returned):
+                raise TypeError("a sink must be done when it returns, so it cannot be async or yield")
+            outcome.set_result(None)
 
     def _end(self) -> None:
         """Stops the call if it still runs, and fails the commit that waits for this thread."""

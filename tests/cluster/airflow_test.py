@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 
-from engines import EXAMPLES, SLOW_TIMEOUT, EngineTest
+from engines import EXAMPLES, PACKAGES, SLOW_TIMEOUT, EngineTest
 from harness import ENV, events, key
 
 # Nothing listens, and nothing is sent anywhere.
@@ -34,6 +34,7 @@ class AirflowTest(EngineTest):
         self.env |= SETTINGS | {
             "AIRFLOW_HOME": str(self.home),
             "PARTINGEST_PIPELINE": str(self.root / "pipeline.json"),
+            "PYTHONPATH": PACKAGES,
         }
         self.configure(source={"start": "2025-08-01", "end": "2025-08-09", "sweep": 20})
         self.airflow("db", "migrate")

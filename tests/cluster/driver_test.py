@@ -1,11 +1,12 @@
-"""The parts of examples/spark_backfill.py that need no Spark, on the command's real reports."""
+"""The parts of examples/spark_backfill.py that need no Spark, on real reports."""
 
 import os
-import sys
 from unittest import mock
 
-from harness import COMMAND, ENV, CommandTest, events, key
+from harness import ENV, CommandTest, events, key
 from spark_backfill import Result, call, conclude, merge_reports, with_retries
+
+import partingest
 
 
 class DriverTest(CommandTest):
@@ -14,8 +15,7 @@ class DriverTest(CommandTest):
         self.enterContext(mock.patch.dict(os.environ, ENV, clear=True))
 
     def backfill(self, first, last):
-        pipeline = str(self.root / "pipeline.json")
-        return call([COMMAND, "backfill", pipeline, "--from", first, "--to", last])
+        return call(lambda: partingest.Pipeline(self.root / "pipeline.json").backfill(first, last))
 
     def test_the_items_reports_add_up_to_that_of_the_range(self):
         for day in range(1, 4):
@@ -46,15 +46,11 @@ class DriverTest(CommandTest):
         self.assertEqual((merged.status, merged.document["partitions_listed"]), (2, 1))
         self.assertIn("never", merged.document["work"][1]["error"])
 
-    def test_a_command_that_is_missing_killed_or_stopped_is_a_fault(self):
-        for argv in (
-            [str(self.root / "missing")],
-            [sys.executable, "-c", "import os; os.kill(os.getpid(), 9)"],
-            [sys.executable, "-c", "print('{\"stopped\": true}'); exit(143)"],
-        ):
-            result = call(argv)
-            self.assertEqual(result.status, 3)
-            self.assertIn(argv[0], result.document["error"])
+    def test_a_store_that_is_missing_is_a_fault(self):
+        (self.root / "exports").rmdir()
+        result = self.backfill("2025-08-01", "2025-08-01")
+        self.assertEqual(result.status, 3)
+        self.assertIn("exports", result.document["error"])
 
     def test_only_what_may_pass_is_retried(self):
         done, fault = Result(0, {}), Result(3, {})

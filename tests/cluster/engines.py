@@ -6,6 +6,8 @@ from pathlib import Path
 from harness import CommandTest
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+# The folder that holds the built Python package.
+PACKAGES = os.environ["PARTINGEST_PYTHON"]
 SLOW_TIMEOUT = 900
 
 

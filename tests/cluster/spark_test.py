@@ -11,8 +11,8 @@ import urllib.parse
 import uuid
 from pathlib import Path
 
-from engines import EXAMPLES, SLOW_TIMEOUT, EngineTest
-from harness import COMMAND, ENV, TIMEOUT, events, key
+from engines import EXAMPLES, PACKAGES, SLOW_TIMEOUT, EngineTest
+from harness import ENV, TIMEOUT, events, key
 from s3_test import signed_headers
 
 DAYS, FILES, EVENTS = 16, 10, 50
@@ -37,12 +37,20 @@ def signal_family(pid, number):
             os.kill(member, number)
 
 
+def is_loading(pid):
+    """A Python worker has other threads only during a call."""
+    with contextlib.suppress(OSError):  # It has ended.
+        has_package = "partingest/_native" in Path(f"/proc/{pid}/maps").read_text()
+        return has_package and len(os.listdir(f"/proc/{pid}/task")) > 3
+    return False
+
+
 def busy_executors(driver):
     return [
         pid
         for pid, argv in family(driver).items()
         if any(word.endswith("CoarseGrainedExecutorBackend") for word in argv)
-        and any("backfill" in words for words in family(pid).values())
+        and any(map(is_loading, family(pid)))
     ]
 
 
@@ -81,6 +89,7 @@ class SparkTest(EngineTest):
         env = {name: text for name, text in ENV.items() if not name.startswith(foreign)} | {
             "JAVA_HOME": str(self.prefix / "lib/jvm"),
             "PYSPARK_PYTHON": str(self.prefix / "bin/python"),
+            "PYTHONPATH": PACKAGES,
             "SPARK_HOME": str(home),
             "SPARK_LOCAL_DIRS": str(home),
             "SPARK_LOCAL_HOSTNAME": "localhost",
@@ -90,7 +99,7 @@ class SparkTest(EngineTest):
         argv = [
             *(home / "bin/spark-submit", "--master", "local-cluster[2,1,1024]"),
             *("--conf", "spark.ui.enabled=false", "--conf", "spark.master.rest.enabled=false"),
-            *("--files", COMMAND, EXAMPLES / "spark_backfill.py", "pipeline.json", *RANGE, *words),
+            *(EXAMPLES / "spark_backfill.py", "pipeline.json", *RANGE, *words),
         ]
         self.log = self.root / "spark.log"
         with self.log.open("w") as log:

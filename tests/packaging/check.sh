@@ -3,7 +3,7 @@
 #
 #   ./dev build all && ./dev exec tests/packaging/check.sh build [CHECK...]
 #
-# The checks are components, install, archive and fetch. fetch sees only what is committed.
+# The checks are components, install, archive, fetch and pip. The last two see only what is committed.
 set -euo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
@@ -79,7 +79,22 @@ check_fetch() {
   test_examples fetch/examples
 }
 
-(($#)) || set -- components install archive fetch
+cached_setting() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+
+# With the settings of the build, and in a folder placed like it, so that the compiler cache hits.
+check_pip() {
+  local name value settings=(-Cbuild-dir=build "-Ccmake.define.PARTINGEST_ADAPTERS=local;sqlite")
+  for name in CMAKE_CXX_FLAGS CMAKE_UNITY_BUILD_BATCH_SIZE PARTINGEST_WERROR; do
+    value=$(cached_setting "$name")
+    [[ -z $value ]] || settings+=("-Ccmake.define.$name=$value")
+  done
+  "$(cached_setting Python_EXECUTABLE)" -m venv --system-site-packages --without-pip venv
+  TMPDIR=$scratch quietly venv/bin/python -m pip install --no-build-isolation --no-index \
+    "${settings[@]}" "git+file://$root@$(git -C "$root" rev-parse HEAD)"
+  env -i venv/bin/python -B "$here/main_job.py"
+}
+
+(($#)) || set -- components install archive fetch pip
 for check; do
   start=$SECONDS
   "check_$check"
