@@ -20,7 +20,8 @@ std::string BucketUrlOf(const std::string& url) {
 }  // namespace
 
 // The store is opened at its root, from which a manifest names its files.
-absl::StatusOr<Inventory> OpenInventory(const Registry& registry, std::string url, const SourceOptions& source) {
+absl::StatusOr<Inventory> OpenInventory(const Registry& registry, std::string url,
+                                        const SourceOptions& source) {
   SourceOptions place{.url = BucketUrlOf(url)};
   if (place.url.empty()) {
     PARTINGEST_ASSIGN_OR_RETURN(url, internal::PathOfUrl(url, "--inventory"));

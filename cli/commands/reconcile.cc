@@ -60,8 +60,10 @@ ExitCode EndReconciliation(const Context& context, const Reconciliation& found) 
 
 absl::StatusOr<ExitCode> ReconcileByInventory(const Context& context, const Pipeline& pipeline,
                                               const std::optional<DateRange>& range) {
-  PARTINGEST_ASSIGN_OR_RETURN(const Inventory inventory,
-                              OpenInventory(context.registry(), context.arguments().Text("--inventory"), pipeline.options().source));
+  PARTINGEST_ASSIGN_OR_RETURN(
+      const Inventory inventory,
+      OpenInventory(context.registry(), context.arguments().Text("--inventory"),
+                    pipeline.options().source));
   PARTINGEST_ASSIGN_OR_RETURN(
       const InventoryReconciliation result,
       ReconcileInventory(pipeline, inventory, range, context.run_options()));

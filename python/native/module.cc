@@ -164,7 +164,8 @@ void DefineLoading(CallMethods& def) {
     watch.interval = SpanOf("interval", interval).value_or(watch.interval);
     if (queue) {
 #ifdef PARTINGEST_HAS_S3
-      watch.queue = OrThrow(NewSqsQueueForSource({.url = *queue, .endpoint = endpoint}, call.options().source));
+      watch.queue = OrThrow(
+          NewSqsQueueForSource({.url = *queue, .endpoint = endpoint}, call.options().source));
 #else
       OrThrow(absl::InvalidArgumentError("queue: needs the S3 adapter, which this build lacks"));
 #endif

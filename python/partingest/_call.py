@@ -151,7 +151,9 @@ class Hooks:
                 outcome.set_exception(error)
                 continue
             if inspect.isawaitable(returned) or inspect.isgenerator(returned):
-                raise TypeError("a sink must be done when it returns, so it cannot be async or yield")
+                raise TypeError(
+                    "a sink must be done when it returns, so it cannot be async or yield"
+                )
             outcome.set_result(None)
 
     def _end(self) -> None:

@@ -23,15 +23,34 @@ class Adapters:
 class Call:
     # It borrows `hooks`, which the caller must keep alive.
     def __init__(
-        self, adapters: Adapters, hooks: object, log_level: int, has_sink: bool, transform_version: str | None, /
+        self,
+        adapters: Adapters,
+        hooks: object,
+        log_level: int,
+        has_sink: bool,
+        transform_version: str | None,
+        /,
     ) -> None: ...
     def configure(
-        self, now_micros: int | None, force: bool, reprocess: bool, requests_per_second: float, bytes_per_second: str, /
+        self,
+        now_micros: int | None,
+        force: bool,
+        reprocess: bool,
+        requests_per_second: float,
+        bytes_per_second: str,
+        /,
     ) -> None: ...
     def stop(self) -> None: ...
     def run(self) -> str: ...
     def backfill(
-        self, first: str, last: str, newest_first: bool, max_objects: int, max_bytes: str, wait: str | None, /
+        self,
+        first: str,
+        last: str,
+        newest_first: bool,
+        max_objects: int,
+        max_bytes: str,
+        wait: str | None,
+        /,
     ) -> str: ...
     def reconcile(self, first: str, last: str, inventory: str | None, /) -> str: ...
     def replay(self) -> str: ...
@@ -51,7 +70,15 @@ class Call:
     def cutover(self, successor: Call, first: str, last: str, /) -> str: ...
     def cost(self, interval: str | None, provider: str, /) -> str: ...
     def lifecycle(
-        self, cool: str | None, archive: str | None, expire: str | None, rules: str | None, of_table: bool, provider: str, backfill: str | None, /
+        self,
+        cool: str | None,
+        archive: str | None,
+        expire: str | None,
+        rules: str | None,
+        of_table: bool,
+        provider: str,
+        backfill: str | None,
+        /,
     ) -> str: ...
     def dismiss(self, key: str, /) -> None: ...
     def reset(self) -> None: ...

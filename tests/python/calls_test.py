@@ -116,7 +116,9 @@ class CallsTest(PackageTest):
         )
         result = old.cutover(new, DAYS[0], now=NOW)
         self.assert_typed(result, results.CutoverResult)
-        self.assertEqual((result.ok, [gone.id for gone in result.examples.only_old]), (False, ["b"]))
+        self.assertEqual(
+            (result.ok, [gone.id for gone in result.examples.only_old]), (False, ["b"])
+        )
 
     def test_other_ways_to_load(self):
         pipeline = self.pipeline()

@@ -98,7 +98,9 @@ partingest.Pipeline("pipeline.json", sink=show).run()
         def sink(change):
             first = pyarrow.RecordBatchReader.from_stream(change)
             kept.append(first.read_next_batch())
-            sizes.extend((b.num_rows, b.nbytes) for b in pyarrow.RecordBatchReader.from_stream(change))
+            sizes.extend(
+                (b.num_rows, b.nbytes) for b in pyarrow.RecordBatchReader.from_stream(change)
+            )
             with self.assertRaisesRegex(OSError, "one stream at a time"):
                 first.read_next_batch()
             kept.append(pyarrow.RecordBatchReader.from_stream(change))
