@@ -1,16 +1,17 @@
-"""Prints partingest/results.py: a class for each kind of object in the results' JSON.
+"""Writes partingest/results.py: a class for each kind of object in the results' JSON.
 
 The fields and their types come from sample documents that the library's own ToJson functions write.
 After a change to a result in C++, a test fails until you run:
 
     ./dev build partingest_python
-    PYTHONPATH=build/python ./dev serve python3 python/write_results.py >python/partingest/results.py
+    ./dev serve env PYTHONPATH=build/python python3 -P python/write_results.py
 """
 
 import json
 import keyword
 import re
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from partingest import _native
@@ -127,4 +128,4 @@ def module_text() -> str:
 
 
 if __name__ == "__main__":
-    print(module_text(), end="")
+    Path(__file__).with_name("partingest").joinpath("results.py").write_text(module_text())
