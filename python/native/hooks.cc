@@ -22,7 +22,7 @@ auto WithGil(const Body& call) {
   try {
     return call();
   } catch (const nb::python_error& error) {
-    throw std::runtime_error(nb::type_name(error.type()).c_str());
+    throw std::runtime_error(nb::str(error.value()).c_str());
   }
 }
 

@@ -293,13 +293,9 @@ class Pipeline:
         """Says whether the source of `new` can take over from this one's. Look at `ok`."""
         dates = _range(first, last)
         theirs = Hooks(new._adapters, *new._functions)
-        try:
-            return self._get(
-                results.CutoverResult, lambda call: call.cutover(theirs.call, *dates), options
-            )
-        finally:
-            if theirs.errors:
-                raise theirs.errors[0]
+        return self._get(
+            results.CutoverResult, lambda call: call.cutover(theirs.call, *dates), options
+        )
 
     def cost(
         self,

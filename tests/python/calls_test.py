@@ -102,7 +102,7 @@ class CallsTest(PackageTest):
         pipeline = self.pipeline()
         cost = pipeline.cost(interval="2h", now=NOW)
         self.assert_typed(cost, results.CostForecast)
-        self.assertEqual((cost.workload.interval_seconds, cost.prices.provider), (7200, "s3"))
+        self.assertEqual((cost.workload.interval_seconds, cost.workload.objects), (7200, 2))
         advice = pipeline.lifecycle(expire="90d", provider="s3", now=NOW)
         self.assert_as_command(advice, "lifecycle", "--expire", "90d", "--provider", "s3")
 
@@ -123,10 +123,10 @@ class CallsTest(PackageTest):
     def test_other_ways_to_load(self):
         pipeline = self.pipeline()
         self.assertEqual(pipeline.ingest([key(2)], now=NOW).records_read, 1)
-        self.assertEqual(pipeline.backfill(DAYS[0]).records_read, 2)
-        self.assertEqual(pipeline.backfill(*DAYS, reprocess=True).records_read, 3)
-        capped = pipeline.backfill(*DAYS, reprocess=True, max_objects=1, bytes_per_second="1MB")
-        self.assertEqual((capped.capped, capped.objects_ingested), (True, 1))
+        self.put(key(1, "b.json"), events("d"))
+        capped = pipeline.backfill(DAYS[0], max_objects=1, bytes_per_second="1MB")
+        self.assertEqual((capped.capped, capped.records_read), (True, 2))
+        self.assertEqual(pipeline.backfill(*DAYS, reprocess=True).records_read, 4)
         self.put("stray.json", events("x"))
         found = pipeline.reconcile(now=NOW)
         self.assertEqual((found.strays, found.inventory), (["stray.json"], None))
@@ -134,7 +134,7 @@ class CallsTest(PackageTest):
         with self.assertRaisesRegex(partingest.InvalidArgumentError, "manifest.json"):
             pipeline.reconcile(inventory="s3://audit/")
         pipeline.reset()
-        self.assertEqual(pipeline.run(now=NOW).records_read, 3)
+        self.assertEqual(pipeline.run(now=NOW).records_read, 4)
 
     def test_failures_are_listed_replayed_and_dismissed(self):
         for name in ("bad.json.gz", "worse.json.gz"):
@@ -215,9 +215,11 @@ class CallsTest(PackageTest):
             self.pipeline().run(now=NOW)
         by_event = {record.event: record for record in logs.records}
         self.assertEqual(by_event["commit"].levelname, "INFO")
-        self.assertIn("deliveries: commit partition=2025-08-0", by_event["commit"].getMessage())
+        self.assertIn(
+            "commit pipeline=deliveries partition=2025-08-0", by_event["commit"].getMessage()
+        )
         failed = by_event["object_failed"]
-        self.assertEqual((failed.pipeline, failed.fields["key"]), ("deliveries", BAD))
+        self.assertEqual((failed.fields["pipeline"], failed.fields["key"]), ("deliveries", BAD))
         self.assertIn(failed.levelname, ("WARNING", "ERROR"))
 
     def test_a_process_that_has_loaded_from_s3_ends_cleanly(self):

@@ -1,6 +1,7 @@
 """The command's test harness, with the package beside it."""
 
 import contextlib
+import logging
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import harness
 import partingest
 
 NOW = datetime.fromisoformat(harness.NOW)
+logging.getLogger("partingest").addHandler(logging.NullHandler())
 
 
 class PackageTest(harness.CommandTest):

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import threading
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -72,7 +71,7 @@ class SinkTest(PackageTest):
                 "_partition": DAY,
                 "_key": key(1, "07.json"),
                 "_row": 2,
-                "_rest": '{"more":1}',
+                "_rest": '{"id":8,"at":"2025-08-01T10:00:00Z","more":1}',
                 "_commit": change.commit,
             },
         )
@@ -141,21 +140,24 @@ partingest.Pipeline("pipeline.json", sink=show).run()
         pipeline.backfill(DAY)
         self.assertEqual(list(db.execute("SELECT id FROM t")), [("c",)])
 
-    def test_a_watch_waits_out_an_outage_of_the_sink(self):
+    def test_an_outage_of_the_sink_is_tried_again(self):
         self.put(key(1), events("a"))
-        stop, commits = threading.Event(), []
+        commits = []
 
         def sink(change):
             commits.append(change.commit)
             if len(commits) == 1:
                 raise partingest.UnavailableError("the warehouse is away")
-            stop.set()
 
-        with self.assertLogs("partingest") as logs:
-            totals = self.pipeline(sink=sink).watch(interval=0.01, stop=stop, now=NOW)
-        self.assertEqual((totals.run_errors, totals.commits), (1, 1))
+        self.assertEqual(self.pipeline(sink=sink).run(now=NOW).commits, 1)
         self.assertLess(*commits)
-        self.assertIn("the warehouse is away", "".join(logs.output))
+
+    def test_evolve_adds_columns(self):
+        self.put(key(1), events("a", more=1))
+        self.configure(records={"evolve": True})
+        rows = []
+        self.pipeline(sink=lambda change: rows.extend(rows_of(change))).run(now=NOW)
+        self.assertEqual([row["more"] for row in rows], [1])
 
     def test_a_sink_that_would_do_nothing_loads_nothing(self):
         self.put(key(1), events("a"))
@@ -182,15 +184,12 @@ partingest.Pipeline("pipeline.json", sink=show).run()
         self.configure(records={"hash_key": "k" * 32})
         pipeline = self.pipeline(sink=rows_of)
         pipeline.run(now=NOW)
-        self.put(key(2), events("b", more=1))
-        self.configure(records={"evolve": True})
         for name, call in {
             "verify": lambda: pipeline.verify(DAY),
             "trace": lambda: pipeline.trace("a"),
             "erase": lambda: pipeline.erase("_id", ["a"]),
             "retract": lambda: pipeline.retract(key(1)),
             "migrate": pipeline.migrate,
-            "evolve": lambda: self.pipeline(sink=rows_of).backfill("2025-08-02"),
         }.items():
             with self.subTest(name), self.assertRaises(partingest.UnimplementedError):
                 call()

@@ -10,7 +10,7 @@ from package import NOW, PackageTest
 
 import partingest
 
-# Prints the sink's or the log's first sign of life, and is then busy until it is interrupted.
+# Prints each event's name, so that a test knows when the call is under way.
 SCRIPT = """
 import logging, sys, threading, time, partingest
 logging.basicConfig(stream=sys.stdout, level="INFO", format="%(event)s")

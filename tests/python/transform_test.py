@@ -38,21 +38,22 @@ class TransformTest(PackageTest):
         self.configure(records={"columns": [{"name": "n", "type": "decimal(38,9)"}]})
         added = {"day": date(2025, 8, 1), "price": Decimal("1E+2")}
         self.transformed(lambda record: record | added | {"half": record["n"] / 2 > 1}).run(now=NOW)
-        rest = f'{{"deep":[{{"n":{exact}}}],"day":"2025-08-01","price":"100","half":true}}'
+        rest = f'{{"id":"a","deep":[{{"n":{exact}}}],"day":"2025-08-01","price":"100","half":true}}'
         self.assertEqual(self.sql("SELECT n, _rest FROM deliveries"), [(exact, rest)])
 
-    def test_another_exception_ends_the_call_and_fails_no_object(self):
+    def test_another_exception_fails_its_object_until_the_next_run(self):
         for file in range(20):
             self.put(key(1, f"{file}.json"), events(*(f"{file}-{n}" for n in range(100))))
-        for function, kind in (
-            (lambda record: record["absent"], KeyError),
-            (lambda record: "text", TypeError),
-            (lambda record: {"id": object()}, TypeError),
+        for mistake, reason in (
+            (lambda record: record["secret"], r"KeyError at .*transform_test.py:\d+$"),
+            (lambda record: "text", "TypeError"),
+            (lambda record: {"id": object()}, "TypeError"),
         ):
-            with self.assertRaises(kind):
-                self.transformed(function).run(now=NOW)
-            self.assertEqual(self.pipeline().rejects().failed, [])
-        self.assertEqual(self.transformed(dict).run(now=NOW).records_read, 2000)
+            pipeline = self.transformed(lambda r, f=mistake: f(r) if r["id"] == "7-50" else r)
+            (failure,) = pipeline.run(now=NOW).failures
+            self.assertEqual((failure.key, len(self.ids())), (key(1, "7.json"), 1900))
+            self.assertRegex(failure.reason, reason)
+        self.assertEqual(self.transformed(dict).run(now=NOW).records_read, 100)
 
     def test_a_new_version_reads_failed_objects_again(self):
         self.put(key(1), events("a", "b", "c"))
