@@ -1,7 +1,6 @@
 """Turns a result's JSON into an object, by the annotations of its class."""
 
 import copy
-import functools
 import types
 import typing
 from datetime import datetime
@@ -30,9 +29,14 @@ class Result:
         return f"{type(self).__name__}({', '.join(fields)})"
 
 
-@functools.cache
+_FIELDS: dict[type, dict[str, Any]] = {}
+
+
 def _fields(kind: type) -> dict[str, Any]:
-    return {name: hint for name, hint in typing.get_type_hints(kind).items() if name[0] != "_"}
+    if kind not in _FIELDS:
+        hints = typing.get_type_hints(kind)
+        _FIELDS[kind] = {name: hint for name, hint in hints.items() if name != "_document"}
+    return _FIELDS[kind]
 
 
 def _convert(value: Any, kind: Any) -> Any:

@@ -12,7 +12,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import write_results
-from harness import TIMEOUT, events, key
+from harness import DEAD_END, TIMEOUT, events, key
 from package import NOW, PackageTest
 from s3_test import signed_headers
 
@@ -103,8 +103,13 @@ class CallsTest(PackageTest):
         cost = pipeline.cost(interval="2h", now=NOW)
         self.assert_typed(cost, results.CostForecast)
         self.assertEqual((cost.workload.interval_seconds, cost.workload.objects), (7200, 2))
-        advice = pipeline.lifecycle(expire="90d", provider="s3", now=NOW)
-        self.assert_as_command(advice, "lifecycle", "--expire", "90d", "--provider", "s3")
+        self.configure(
+            source={"url": "s3://vendor/", "options": {"endpoint": f"http://{DEAD_END}"}}
+        )
+        advice = self.pipeline().lifecycle(expire="90d", now=NOW)
+        self.assert_as_command(advice, "lifecycle", "--expire", "90d")
+        checked = self.pipeline().lifecycle(rules=advice.rules, now=NOW)
+        self.assertEqual((checked.rules, checked.retention), (None, advice.retention))
 
     def test_cutover(self):
         self.configure(records={"time": "at"})
