@@ -42,7 +42,7 @@ log = logging.getLogger(__name__)
 
 @contextlib.contextmanager
 def opened() -> Iterator[partingest.Pipeline]:
-    """Bad settings need a person, and fail the task at once. Other errors may pass, and are retried."""
+    """Bad settings need a person, so they fail the task at once. Other errors are retried."""
     try:
         yield partingest.Pipeline(PIPELINE)
     except (partingest.InvalidArgumentError, partingest.FailedPreconditionError) as error:

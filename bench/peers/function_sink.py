@@ -1,4 +1,4 @@
-"""bench/function_sink.cc in Python. With `transform`, each record also passes through a function."""
+"""bench/function_sink.cc in Python. With `transform`, each record also goes through a function."""
 
 import sys
 from pathlib import Path

@@ -88,7 +88,7 @@ class Pipeline:
     at the current folder. Making a pipeline checks them and connects to nothing.
 
     `sink` is a function that takes each `Change` in place of a table. It sees every change at least
-    once, on the thread that made the call. A pipeline file needs `"sink": {"url": "python:"}` for it.
+    once, on the thread that made the call. A pipeline file must set `sink.url` to "python:".
 
     `transform` is a function from a record, as a dict, to a dict, an iterable of dicts, or None to
     drop it. A ValueError rejects the record. It runs on several threads and must be pure. Change
@@ -172,7 +172,7 @@ class Pipeline:
     ) -> results.Reconciliation:
         """Lists everything, or a date or range, loads what was missed, and names what is odd.
 
-        `inventory` is the URL of an S3 Inventory report's manifest.json, to read in place of a listing.
+        `inventory` is the URL of an S3 Inventory report's manifest.json, to read instead.
         """
         arguments = (*_range(first, last), inventory)
         return self._get(
@@ -212,7 +212,7 @@ class Pipeline:
         queue_endpoint: str = "",
         **options: Unpack[Options],
     ) -> results.WatchTotals:
-        """Runs every `interval` (default: a minute), and on the queue's events, until `stop` is set."""
+        """Runs every `interval` (default: a minute) and on the queue's events, until stopped."""
         arguments = (_span(interval), queue, queue_endpoint)
         return self._get(results.WatchTotals, lambda call: call.watch(*arguments), options)
 
@@ -321,7 +321,7 @@ class Pipeline:
         backfill: Duration | None = None,
         now: datetime.datetime | None = None,
     ) -> results.LifecycleAdvice:
-        """Writes a bucket's lifecycle rules, or checks its present `rules`. It changes no bucket."""
+        """Writes a bucket's lifecycle rules, or checks its present `rules`. It applies none."""
         if bucket not in ("source", "table"):
             raise InvalidArgumentError('bucket: must be "source" or "table"')
         ages = (_span(cool), _span(archive), _span(expire))
