@@ -14,9 +14,9 @@ LEAST_SPEED = 0.5
 
 
 class FunctionSink(Partingest):
-    def __init__(self, bench: Bench, program: list[str | Path]) -> None:
+    def __init__(self, bench: Bench, program: list[str | Path], sums: set[Truth]) -> None:
         super().__init__(bench.scratch, bench.bulk(), bench.build / "partingest", "function")
-        self.program = program
+        self.program, self.sums = program, sums
         self.configure(sink={"url": "python:"})
 
     def argv(self) -> list[str | Path]:
@@ -24,6 +24,12 @@ class FunctionSink(Partingest):
 
     def table(self) -> Truth:
         return Truth(*map(int, (self.folder / "sums.txt").read_text().split()))
+
+    def check(self, expected: Truth) -> None:
+        """A function gets the duplicates too, so the programs are checked against each other."""
+        self.sums.add(found := self.table())
+        if len(self.sums) > 1 or found.rows < expected.rows:
+            raise SystemExit(f"the sums are {self.sums}, for a table of {expected}")
 
 
 def python(bench: Bench) -> str:
@@ -34,8 +40,9 @@ def python(bench: Bench) -> str:
         "With a Python transform too": [*script, "transform"],
     }
     costs = {case: list[Cost]() for case in programs}
+    sums: set[Truth] = set()
     for case in [*programs] * ROUNDS:
-        costs[case].append(note(case, FunctionSink(bench, programs[case]).load_once()))
+        costs[case].append(note(case, FunctionSink(bench, programs[case], sums).load_once()))
     speeds = {case: ratio(costs[CXX], runs, "wall") for case, runs in costs.items()}
     # On less data, starting Python is most of the time.
     if bench.shrink == 1 and speeds[PYTHON] < LEAST_SPEED:
