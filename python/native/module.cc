@@ -32,10 +32,6 @@
 #include "python/native/errors.h"
 #include "python/native/hooks.h"
 
-#ifdef PARTINGEST_HAS_S3
-#include "partingest/sqs.h"
-#endif
-
 namespace partingest::python {
 namespace {
 
@@ -159,17 +155,12 @@ void DefineLoading(CallMethods& def) {
                                          : call.pipeline.PlanRun(call.run));
     return ToJson(plan, OrThrow(SplitWork(call.pipeline, plan, work)));
   });
-  def("watch", [](Call& call, MaybeText interval, MaybeText queue, [[maybe_unused]] Text endpoint) {
-    WatchOptions watch{.run = call.run};
+  def("watch", [](Call& call, MaybeText interval, MaybeText queue, Text endpoint) {
+    const Registry& registry = call.adapters.registry;
+    const SourceOptions& source = call.options().source;
+    WatchOptions watch{.run = call.run, .parse_event = registry.FindEventParser(source)};
     watch.interval = SpanOf("interval", interval).value_or(watch.interval);
-    if (queue) {
-#ifdef PARTINGEST_HAS_S3
-      watch.queue = OrThrow(
-          NewSqsQueueForSource({.url = *queue, .endpoint = endpoint}, call.options().source));
-#else
-      OrThrow(absl::InvalidArgumentError("queue: needs the S3 adapter, which this build lacks"));
-#endif
-    }
+    if (queue) watch.queue = OrThrow(registry.OpenQueue({*queue, endpoint}, source));
     return ToJson(OrThrow(Watch(call.pipeline, watch)));
   });
 }

@@ -227,7 +227,7 @@ class CallsTest(PackageTest):
         self.assertEqual((failed.fields["pipeline"], failed.fields["key"]), ("deliveries", BAD))
         self.assertIn(failed.levelname, ("WARNING", "ERROR"))
 
-    def test_a_process_that_has_loaded_from_s3_ends_cleanly(self):
+    def test_s3_loads_and_ends_cleanly_and_a_watch_asks_its_queue(self):
         endpoint, bucket = os.environ["PARTINGEST_TEST_S3_ENDPOINT"], f"python-{uuid.uuid4().hex}"
         host = urllib.parse.urlsplit(endpoint).netloc
         for path, body in ((f"/{bucket}", b""), (f"/{bucket}/{key(1)}", events("s"))):
@@ -239,3 +239,7 @@ class CallsTest(PackageTest):
         script = "import partingest; kept = partingest.Pipeline('pipeline.json'); kept.run()"
         self.assertEqual(self.finish(self.python(script), exits=0), ("", ""))
         self.assertEqual(self.ids(), ["s"])
+
+        queue = f"{os.environ['PARTINGEST_TEST_MOTO_ENDPOINT']}/123456789012/{bucket}"
+        with self.assertRaisesRegex(partingest.NotFoundError, bucket):
+            self.pipeline().watch(queue=queue)
