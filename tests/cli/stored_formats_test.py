@@ -181,7 +181,9 @@ class DeltaTest(StoredFormats, CommandTest):
         for folder in stored:
             self.setUp()
             self.restore(folder)
-            self.assertIn(b'"deletionVector"', b"".join(map(Path.read_bytes, folder.rglob("*.json"))))
+            self.assertIn(
+                b'"deletionVector"', b"".join(map(Path.read_bytes, folder.rglob("*.json")))
+            )
             deliver("c.json", 2, 20)
             self.json("compact")
             keys = [row["_key"] for row in self.rows("SELECT _key FROM deliveries")]

@@ -82,7 +82,7 @@ EOF
   cp certs/public.crt bare/usr/local/share/ca-certificates/test.crt
   quietly in_bare_root update-ca-certificates
   for sink in sqlite delta; do
-    expect '"rows_written":1[,}]' in_bare_root "$command" run "/tmp/$sink.json" --json
+    expect '"records_read": ?1[,}]' in_bare_root "$command" run "/tmp/$sink.json" --json
   done
   expect "'д', '2026-08-03T04:15:00" python3 -c 'import sqlite3
 print(*sqlite3.connect("bare/tmp/warehouse.db").execute("SELECT _id, _time FROM sqlite"))'
@@ -102,7 +102,7 @@ check_conda() {
   echo '{"id": 1}' >exports/2026-08-03/a.json
   "${clean[@]}" partingest init exports >pipeline.json 2>/dev/null
   expect '^1$' "${clean[@]}" python -c 'import partingest
-print(partingest.Pipeline("pipeline.json").run().rows_written)'
+print(partingest.Pipeline("pipeline.json").run().records_read)'
 }
 
 (($#)) || set -- bundle conda

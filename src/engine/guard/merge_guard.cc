@@ -76,7 +76,8 @@ class MergeGuard final : public SourceVisitor {
     const RecordOptions& records = spec_.options.records;
     const bool narrowed = (records.csv.skip_footer > 0 || !records.members.empty()) && known &&
                           read.counts.records < known->records;
-    PackInteger(int64_t{narrowed} + more_rejects + read.counts.filtered + read.counts.erased, packed);
+    PackInteger(int64_t{narrowed} + more_rejects + read.counts.filtered + read.counts.erased,
+                packed);
     return sorter_.Add(GroupOf(candidate.object.key, ""), kObjectEntry, packed);
   }
 

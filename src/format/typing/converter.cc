@@ -147,9 +147,10 @@ std::string Converter::Advice(const Cell& cell, bool rescuable) const {
   }
   const bool widens = type_.kind == ColumnType::kInt64 ||
                       (type_.kind == ColumnType::kDecimal && ParseDouble(text).has_value());
-  return fmt::format("{}{}{}", widens ? "declare a wider type and run `partingest migrate`" : "",
-                     widens && rescuable ? ", or " : "",
-                     rescuable ? R"(set records.on_mismatch to "rest" to load such a value as null)" : "");
+  return fmt::format(
+      "{}{}{}", widens ? "declare a wider type and run `partingest migrate`" : "",
+      widens && rescuable ? ", or " : "",
+      rescuable ? R"(set records.on_mismatch to "rest" to load such a value as null)" : "");
 }
 
 std::string Converter::Explain(const Cell& cell, bool rescuable) const {
