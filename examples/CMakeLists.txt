@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(partingest_examples LANGUAGES CXX)
 
 if(NOT TARGET partingest::core)
-  find_package(partingest 0.1 REQUIRED COMPONENTS local sqlite testing
+  find_package(partingest 0.2 REQUIRED COMPONENTS local sqlite testing
                OPTIONAL_COMPONENTS conformance)
 endif()
 

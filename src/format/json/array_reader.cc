@@ -97,11 +97,12 @@ absl::Status ReadJsonArray(JsonCursor& cursor, const Limits& limits, RecordWrite
 absl::StatusOr<bool> ReadJsonArrayAt(std::string_view path, JsonCursor& cursor,
                                      const Limits& limits, RecordWriter& out) {
   bool found = false;
-  const int close = cursor.At(0) == '{' ? '}' : ']';
+  const bool is_object = cursor.At(0) == '{';
+  const int close = is_object ? '}' : ']';
   cursor.Skip(1);
   for (int64_t index = 0; cursor.SkipSpace() != close; ++index) {
     PARTINGEST_ASSIGN_OR_RETURN(
-        const bool held, close == '}' ? ReadMember(path, cursor, limits, out)
+        const bool held, is_object ? ReadMember(path, cursor, limits, out)
                                       : ReadStep(fmt::to_string(index), path, cursor, limits, out));
     found = found || held;
     const int next = cursor.SkipSpace();

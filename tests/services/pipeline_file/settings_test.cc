@@ -173,7 +173,7 @@ TEST(PipelineFileTest, NamesTheSettingThatIsWrong) {
            {R"({"records": {"max_rejected": 5}})", "records.max_rejected: must be a share"},
            {R"({"records": {"order_by": "at"}})", "records.order_by: \"at\" is not declared"},
            {R"({"records": {"time_format": "dd/MM"}})", "records.time_format"},
-           {R"({"records": {"csv": {"delimiter": "||"}}})", "records.csv.delimiter"},
+           {R"({"records": {"csv": {"delimiter": ""}}})", "records.csv.delimiter"},
            {R"({"records": {"csv": {"delimiter": "\""}}})", "records.csv.delimiter"},
            {R"({"records": {"csv": {"header": "yes"}}})", "records.csv.header: must be true"},
            {R"({"records": {"csv": {"encoding": "ebcdic"}}})", "records.csv.encoding"},
