@@ -246,7 +246,8 @@ void ExpectSafe(Trial& trial, const SettingChange& change,
   const auto after = trial.Rows(trial.setup.options);
   for (const auto& [payload, row] : before) {
     // `replace` rebuilds a partition from what the settings now admit, and `append` a key's rows.
-    const bool filters = !trial.setup.options.records.drop_if.empty();
+    const RecordOptions& records = trial.setup.options.records;
+    const bool filters = !records.drop_if.empty() || records.csv.skip_footer > 0;
     const bool may_go =
         (first.sink.mode == Mode::kReplace || (first.sink.mode == Mode::kAppend && filters)) &&
         !wanted.contains(payload);
