@@ -41,8 +41,8 @@ def add_licences(packages: set[Package], folder: Path) -> None:
         if not info.is_dir() or not package.licence:
             raise SystemExit(f"the licence of {package.name} is not in conda's package cache")
         (folder / package.name).mkdir(parents=True)
-        if (info / "licenses").is_dir():
-            shutil.copytree(info / "licenses", folder / package.name, dirs_exist_ok=True)
+        for texts in package.unpacked.glob("*/licenses"):
+            shutil.copytree(texts, folder / package.name, dirs_exist_ok=True)
         for recipe in (info / "recipe").glob("*.yaml"):
             if recipe.stem in ("meta", "recipe"):
                 shutil.copy(recipe, folder / package.name / "recipe.yaml")
@@ -51,7 +51,7 @@ def add_licences(packages: set[Package], folder: Path) -> None:
 
 
 def owned_by_nobody(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    return member.replace(uid=0, gid=0, uname="", gname="")
+    return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def make_bundle(toolchain: Toolchain, command: Path, root: Path, dist: Path) -> Path:
@@ -110,7 +110,9 @@ def make_conda_package(toolchain: Toolchain, build: Path, version: str, dist: Pa
         words += ["--channel", "conda-forge", "--package-format", "conda:5"]
         subprocess.run(["rattler-build", "build", *words], check=True, cwd=scratch)
         for subdir in ("linux-64", "noarch"):
-            shutil.copytree(Path(scratch, "out", subdir), channel / subdir)
+            shutil.copytree(
+                Path(scratch, "out", subdir), channel / subdir, copy_function=shutil.copyfile
+            )
     return channel
 
 

@@ -50,7 +50,7 @@ std::string BashScript() {
   return fmt::format(R"sh(_partingest() {{
   local command= offer= previous=${{COMP_WORDS[COMP_CWORD - 1]}} current=${{COMP_WORDS[COMP_CWORD]}}
   if ((COMP_CWORD > 1)); then command=${{COMP_WORDS[1]}}; fi
-{}  mapfile -t COMPREPLY < <(compgen -W "$offer" -- "$current")
+{}  COMPREPLY=($(compgen -W "$offer" -- "$current"))
 }}
 complete -o default -F _partingest partingest
 )sh",

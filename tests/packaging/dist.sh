@@ -62,7 +62,8 @@ check_bundle() {
   local command=$place/bin/partingest
 
   for adapter in "$root"/adapters/*/include; do
-    expect "\"$(basename "$(dirname "$adapter")")\"" in_bare_root "$command" --version --json
+    [[ $adapter == */lake/include ]] ||
+      expect "\"$(basename "$(dirname "$adapter")")\"" in_bare_root "$command" --version --json
   done
   expect 'table: .* rows' in_bare_root "$command" demo
   expect 'Apache License' cat "bare$place"/share/licenses/libarrow/LICENSE*

@@ -103,7 +103,7 @@ absl::StatusOr<bool> ReadJsonArrayAt(std::string_view path, JsonCursor& cursor,
   for (int64_t index = 0; cursor.SkipSpace() != close; ++index) {
     PARTINGEST_ASSIGN_OR_RETURN(
         const bool held, is_object ? ReadMember(path, cursor, limits, out)
-                                      : ReadStep(fmt::to_string(index), path, cursor, limits, out));
+                                   : ReadStep(fmt::to_string(index), path, cursor, limits, out));
     found = found || held;
     const int next = cursor.SkipSpace();
     if (next != ',' && next != close) return DamagedJson(cursor, "document", "after a value");
