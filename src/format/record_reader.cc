@@ -103,10 +103,12 @@ absl::Status RecordReader::ReadArchive(Window& in, Compression kind, int depth,
                                        Expansion& expansion, RecordWriter& out) {
   ArchiveReader archive(in, kind);
   const std::string word = fmt::format("{} member", archive.kind_name());
+  // A tar's bytes were counted as they inflated. Only a sparse file could grow beyond them.
+  Expansion of_tar{.stored = expansion.stored, .limit = expansion.limit};
   while (true) {
     PARTINGEST_ASSIGN_OR_RETURN(const bool found, archive.NextEntry());
     if (!found) return absl::OkStatus();
-    LimitedStream limited(archive, expansion);
+    LimitedStream limited(archive, kind == Compression::kTar ? of_tar : expansion);
     if (archive.is_data() && members_.Enter(word, archive.name())) {
       PARTINGEST_RETURN_IF_ERROR(ReadLayer(limited, nullptr, depth + 1, expansion, out));
       members_.Leave();

@@ -230,6 +230,8 @@ TEST(CompressionTest, EveryKindKeepsToLimitsExpansion) {
        {Raw(blanks, "xz", "compression-level=0"), Packed({{".hidden", blanks}}, "zip")}) {
     EXPECT_ERROR(Decode(bytes).counts, kDataLoss, "limits.expansion");
   }
+  const std::string tar = Packed({{"a", blanks.substr(0, size_t{40} << 20)}}, "ustar", "zstd");
+  EXPECT_EQ(Outcome(Decode(tar, WithId())), "1");
 }
 
 TEST(CompressionTest, ChecksumsAreVerified) {
