@@ -1,5 +1,7 @@
 # What the core needs. Each adapter finds its own.
 
+include(${CMAKE_CURRENT_LIST_DIR}/Libraries.cmake)
+
 find_package(Threads REQUIRED)
 find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
@@ -12,5 +14,5 @@ pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
 # Most C libraries have iconv. Where GNU's is installed beside them, its header is the one in use.
-find_library(PARTINGEST_ICONV iconv)
+partingest_find_library(iconv)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)

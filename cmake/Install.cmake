@@ -13,6 +13,8 @@ function(partingest_dependency_call out library)
     set(call "_partingest_need_component(${CMAKE_MATCH_1})")
   elseif(library MATCHES "^PkgConfig::(.+)")
     set(call "_partingest_need_module(${CMAKE_MATCH_1} ${${CMAKE_MATCH_1}_MODULE_NAME})")
+  elseif(library MATCHES "^Library::(.+)")
+    set(call "_partingest_need_library(${CMAKE_MATCH_1})")
   elseif(library MATCHES "^aws-cpp-sdk-(.+)")
     set(call "_partingest_need_package(AWSSDK COMPONENTS ${CMAKE_MATCH_1})")
   elseif(library MATCHES "^Azure::(.+)")
@@ -62,7 +64,8 @@ install(DIRECTORY include/ TYPE INCLUDE)
 
 set(version_file ${PROJECT_BINARY_DIR}/package/partingest-config-version.cmake)
 write_basic_package_version_file(${version_file} COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/partingest-config.cmake ${version_file} DESTINATION ${package_dir})
+install(FILES cmake/partingest-config.cmake cmake/Libraries.cmake ${version_file}
+        DESTINATION ${package_dir})
 
 if(TARGET partingest_cli)
   set_target_properties(partingest_cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -3,8 +3,9 @@
 # components only.
 
 cmake_policy(VERSION 3.25)
+include(${CMAKE_CURRENT_LIST_DIR}/Libraries.cmake)
 
-# NAME-dependencies.cmake calls these three, and each adds to `missing`.
+# NAME-dependencies.cmake calls these, and each adds to `missing`.
 
 macro(_partingest_need_component component)
   _partingest_load(${component} missing_below)
@@ -15,6 +16,13 @@ macro(_partingest_need_package package)
   find_package(${package} QUIET ${ARGN})
   if(NOT ${package}_FOUND)
     list(APPEND missing "the package ${package}")
+  endif()
+endmacro()
+
+macro(_partingest_need_library library)
+  partingest_find_library(${library})
+  if(NOT TARGET Library::${library})
+    list(APPEND missing "the library ${library}")
   endif()
 endmacro()
 
@@ -36,6 +44,10 @@ function(_partingest_load name out)
     set(missing "a partingest that was built with ${name}")
   elseif(NOT TARGET partingest::${name})
     include(${stem}-dependencies.cmake)
+    # CMake 4.3 renamed the target, and may have built this package.
+    if(TARGET SQLite::SQLite3 AND NOT TARGET SQLite3::SQLite3)
+      add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
+    endif()
     if(NOT missing)
       include(${stem}-targets.cmake)
     endif()

@@ -18,6 +18,16 @@ COMPLETIONS = {
 }
 # Their code is compiled into the command, so no shared library stands for them.
 COMPILED_IN = ("include/CLI/CLI.hpp", "include/nlohmann/json.hpp")
+# What find_package(partingest) looks for, where the shared library's own package lacks it.
+FOR_LINKING = (
+    "croaring",
+    "expat",
+    "libgoogle-cloud-pubsub-devel",
+    "libgoogle-cloud-storage-devel",
+    "liblzma-devel",
+    "nlohmann_json",
+    "zlib",
+)
 
 
 def write(path: Path, text: str) -> None:
@@ -85,7 +95,7 @@ def make_conda_package(toolchain: Toolchain, build: Path, version: str, dist: Pa
         shutil.copytree(
             build / "python/partingest", python, ignore=shutil.ignore_patterns("__pycache__")
         )
-        needs = {"python 3.12.*", "__glibc >=2.34", "tzdata"}
+        needs = {"python 3.12.*", "__glibc >=2.34", "tzdata", *FOR_LINKING}
         for program in [root / "bin/partingest", *python.glob("*.so")]:
             needs.update(
                 f"{package.name} =={package.version} {package.build}"

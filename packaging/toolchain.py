@@ -1,7 +1,6 @@
 """What a built program takes from the conda environment that it was built in."""
 
 import json
-import os
 import re
 import subprocess
 from dataclasses import dataclass
@@ -60,5 +59,4 @@ class Toolchain:
         return {self.owner(libraries[name]) for name in needed if name in libraries}
 
     def run(self, program: str, *words: str | Path) -> None:
-        command = [self.prefix / "bin" / program, *map(os.fspath, words)]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        output(self.prefix / "bin" / program, *words)

@@ -5,8 +5,8 @@ set(core_libraries
     absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set absl::strings fmt::fmt
     nlohmann_json::nlohmann_json OpenSSL::Crypto simdjson::simdjson Snappy::snappy PkgConfig::isal
     PkgConfig::archive PkgConfig::lzma PkgConfig::zstd)
-if(PARTINGEST_ICONV)
-  list(APPEND core_libraries iconv)
+if(TARGET Library::iconv)
+  list(APPEND core_libraries Library::iconv)
 endif()
 set(public_libraries absl::function_ref absl::status absl::statusor absl::time Threads::Threads)
 

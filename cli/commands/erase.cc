@@ -57,8 +57,11 @@ absl::StatusOr<ExitCode> EraseRows(Context& context) {
           ? ToJson(result) + '\n'
           : fmt::format(
                 "Erased {} for {}. Such records stay out from now on. The source's files and "
-                "backups still hold them, and so does a lake table until `partingest vacuum`.\n",
-                FormatCount(result.rows_erased, "row"), FormatCount(std::ssize(values), "value")));
+                "backups still hold them, and so does a lake table until `partingest vacuum`.\n{}",
+                FormatCount(result.rows_erased, "row"), FormatCount(std::ssize(values), "value"),
+                result.rows_erased == 0
+                    ? "No row matched. A value must match exactly, in case and spacing too.\n"
+                    : ""));
   return ExitCode::kDone;
 }
 

@@ -95,8 +95,10 @@ std::string DescribeWaits(const PipelineStatus& status) {
   Table table({{"A FILE LATE BY", Table::kRight}, {"CAN WAIT", Table::kRight}});
   for (const auto& [age, wait] : status.sweep_waits)
     table.AddRow({FormatSpan(age), FormatSpan(wait)});
-  return fmt::format("\n{}A source.sweep of {} finds a file within a quarter of its lateness.\n",
-                     table.ToString(), status.sweep_needed);
+  return fmt::format(
+      "\nIf runs stay as far apart as the last few were:\n"
+      "{}A source.sweep of {} finds a file within a quarter of its lateness.\n",
+      table.ToString(), status.sweep_needed);
 }
 
 std::string_view EnvironmentVariable(const char* name) {

@@ -242,12 +242,15 @@ absl::Status BatchWriter::SetFieldNames(std::span<const std::string> names) {
           "encoding");
     }
   }
-  if (options_.records.members.empty()) WarnOfOtherNames(names);
+  WarnOfOtherNames(names);
   flat_.SetNames(names);
   return absl::OkStatus();
 }
 
 void BatchWriter::WarnOfOtherNames(std::span<const std::string> names) {
+  const std::vector<std::string>& members = options_.records.members;
+  const auto is_name = [](const std::string& glob) { return glob.find('*') == std::string::npos; };
+  if (!members.empty() && std::ranges::all_of(members, is_name)) return;
   std::vector<std::string> folded;
   for (const std::string& name : names) folded.push_back(FoldName(name));
   std::ranges::sort(folded);
@@ -256,7 +259,7 @@ void BatchWriter::WarnOfOtherNames(std::span<const std::string> names) {
   } else if (!folded.empty() && folded != first_names_) {
     Warn(
         "its files or sheets have different headers, and all load into one table: set "
-        "records.members to those that are wanted");
+        "records.members to the names of those that are wanted");
   }
 }
 

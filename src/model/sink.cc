@@ -88,12 +88,14 @@ absl::Status Sink::Read(const TableSpec& /*table*/, const RowQuery& /*query*/,
 
 absl::Status Sink::AddNote(const TableSpec& /*table*/, int64_t /*number*/,
                            std::string_view /*note*/) {
-  return absl::UnimplementedError("this sink keeps no notes");
+  return absl::UnimplementedError(
+      "this sink keeps no notes, which erasing, retracting and evolving need");
 }
 
 absl::Status Sink::ReadNotes(const TableSpec& /*table*/, int64_t /*first*/,
                              absl::FunctionRef<absl::Status(std::string_view)> /*visit*/) {
-  return absl::UnimplementedError("this sink keeps no notes");
+  return absl::UnimplementedError(
+      "this sink keeps no notes, which erasing, retracting and evolving need");
 }
 
 absl::StatusOr<int64_t> Sink::RemoveRows(const TableSpec& /*table*/, const RowQuery& /*query*/,

@@ -218,6 +218,12 @@ TEST(CompressionTest, MembersAreChosenByGlobs) {
   EXPECT_EQ(Warnings(Decode(Zip({{"a", "x,y\n1,2\n"}, {"b", "Y,x\n1,2\n"}}, true, true))), "");
 }
 
+TEST(CompressionTest, OnlyNamesSayThatDifferentHeadersAreMeant) {
+  const std::string zip = Zip({{"a", "x,y\n1,2\n"}, {"b", "x,z\n1,2\n"}}, true, true);
+  EXPECT_THAT(Warnings(Decode(zip, {.records = {.members = {"*"}}})), HasSubstr("headers"));
+  EXPECT_EQ(Warnings(Decode(zip, {.records = {.members = {"a", "b"}}})), "");
+}
+
 TEST(CompressionTest, ANameInUtf8CanBeChosen) {
   std::string zip = Zip({{"送信.json", kOne}}, true, false);
   zip[7] = 8;  // The flag for UTF-8.

@@ -22,6 +22,8 @@ expect() {
   grep -q -E "$1" "$scratch/said" || { echo "expected $1 in:" && cat "$scratch/said" && return 1; }
 }
 
+adapters() { find "$root/adapters" -mindepth 1 -maxdepth 1 ! -name common ! -name lake -printf '%f\n'; }
+
 # MinIO, with a certificate that nothing trusts yet, and one file in the bucket "vendor".
 start_minio_with_tls() {
   mkdir -p certs data/vendor
@@ -61,9 +63,8 @@ check_bundle() {
   ln -s "$place/bin/partingest" bare/proc/self/exe
   local command=$place/bin/partingest
 
-  for adapter in "$root"/adapters/*/include; do
-    [[ $adapter == */lake/include ]] ||
-      expect "\"$(basename "$(dirname "$adapter")")\"" in_bare_root "$command" --version --json
+  for adapter in $(adapters); do
+    expect "\"$adapter\"" in_bare_root "$command" --version --json
   done
   expect 'table: .* rows' in_bare_root "$command" demo
   expect 'Apache License' cat "bare$place"/share/licenses/libarrow/LICENSE*
@@ -104,6 +105,15 @@ check_conda() {
   "${clean[@]}" partingest init exports >pipeline.json 2>/dev/null
   expect '^1$' "${clean[@]}" python -c 'import partingest
 print(partingest.Pipeline("pipeline.json").run().records_read)'
+
+  # With the system's CMake and compiler, which know nothing of the environment.
+  cp -r "$root/examples" examples
+  clean=(env -i PATH=/usr/bin:/bin)
+  quietly "${clean[@]}" cmake -S examples -B built -DCMAKE_PREFIX_PATH="$scratch/fresh" \
+    -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON
+  quietly "${clean[@]}" cmake --build built --target quickstart
+  quietly env -u CMAKE_PREFIX_PATH cmake -S "$root/tests/packaging/components" -B components \
+    -DCMAKE_PREFIX_PATH="$scratch/fresh" -DCOMPONENTS="$(adapters | paste -s -d ';')"
 }
 
 (($#)) || set -- bundle conda

@@ -98,7 +98,7 @@ absl::StatusOr<bool> ReadJsonArrayAt(std::string_view path, JsonCursor& cursor,
                                      const Limits& limits, RecordWriter& out) {
   bool found = false;
   const bool is_object = cursor.At(0) == '{';
-  const int close = is_object ? '}' : ']';
+  const unsigned char close = is_object ? '}' : ']';
   cursor.Skip(1);
   for (int64_t index = 0; cursor.SkipSpace() != close; ++index) {
     PARTINGEST_ASSIGN_OR_RETURN(

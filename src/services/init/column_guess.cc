@@ -199,9 +199,12 @@ std::vector<const SampledField*> ChooseFields(const RecordSample& sample, Doubts
   return fields;
 }
 
+// A cell of CSV is of any kind.
 bool HasMixedKinds(const SampledField& field) {
-  return std::ranges::any_of(
-      field.values, [&](const SampledValue& value) { return value.kind != field.values[0].kind; });
+  std::set<Cell::Kind> kinds;
+  for (const SampledValue& value : field.values) kinds.insert(value.kind);
+  kinds.erase(Cell::kText);
+  return kinds.size() > 1;
 }
 
 // Fields whose own names will do get them first, so that "_id" does not take the name of "id".

@@ -54,8 +54,8 @@ bool GuessMembers(const RecordSample& sample, RecordOptions& records, Doubts& do
   if (others.empty()) return false;
   records.members.assign(globs.begin(), globs.end());
   doubts.push_back(fmt::format(
-      "records.members: {} have other fields, and are not loaded. Each kind needs a pipeline of "
-      "its own.",
+      "records.members: it leaves out {}, whose fields differ. For those, copy this file and "
+      "change its name, members and columns.",
       QuotedList(others)));
   return true;
 }

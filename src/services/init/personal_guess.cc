@@ -83,7 +83,7 @@ void NotePersonalData(const RecordSample& sample, Doubts& doubts) {
   if (paths.empty()) return;
   doubts.push_back(fmt::format(
       R"(records.omit: these fields look like personal data, and would be stored as they are: "{}". Give such a column )"
-      R"("hash": "hmac-sha256", or remove it and list its field in records.omit.)",
+      R"("hash": "hmac-sha256" and set records.hash_key to a secret, or remove it and list its field in records.omit.)",
       fmt::join(paths, R"(", ")")));
 }
 

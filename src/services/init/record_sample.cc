@@ -43,7 +43,7 @@ class SampleWriter final : public RecordWriter {
       return Reject("the record is not a valid JSON object", record);
     }
     for (const JsonNode& node : nodes) {
-      AddValue(FieldIndex(node.path, node.path, node.depth == 1), node.kind, node.text);
+      AddValue(FieldIndex(node.path, node.depth == 1), node.kind, node.text);
     }
     return EndRecord(record);
   }
@@ -61,7 +61,11 @@ class SampleWriter final : public RecordWriter {
       // A nameless or repeated field is left to `_rest`.
       const std::string folded = FoldName(name);
       const bool usable = !name.empty() && seen.insert(folded).second;
-      positions_.push_back(usable ? FieldIndex(folded, name, true) : std::nullopt);
+      // Headers spell a name in many ways, and JSON finds only the first of them.
+      const std::string& spelling = spellings_.try_emplace(folded, name).first->second;
+      const std::string& path =
+          indexes_.contains(spelling) || !indexes_.contains(name) ? spelling : name;
+      positions_.push_back(usable ? FieldIndex(path, true) : std::nullopt);
     }
     if (!names.empty()) sample_.headers.emplace_back(names.begin(), names.end());
     return absl::OkStatus();
@@ -75,7 +79,7 @@ class SampleWriter final : public RecordWriter {
     sample_.has_totals = sample_.has_totals || odd_rows_ > 0;
     while (positions_.size() < fields.size()) {
       const std::string number = std::to_string(positions_.size() + 1);
-      positions_.push_back(FieldIndex(number, number, true));
+      positions_.push_back(FieldIndex(number, true));
     }
     for (size_t i = 0; i < fields.size(); ++i) {
       if (fields[i]) AddValue(positions_[i], Cell::kText, *fields[i]);
@@ -91,14 +95,13 @@ class SampleWriter final : public RecordWriter {
   }
 
  private:
-  std::optional<size_t> FieldIndex(const std::string& key, const std::string& path,
-                                   bool top_level) {
+  std::optional<size_t> FieldIndex(const std::string& path, bool top_level) {
     // Records that use data as keys never stop bringing new names.
     const size_t most = top_level ? 4000 : 2000;
-    if (const auto known = indexes_.find(key); known != indexes_.end()) return known->second;
+    if (const auto known = indexes_.find(path); known != indexes_.end()) return known->second;
     if (sample_.fields.size() >= most) return std::nullopt;
     sample_.fields.push_back({.path = path, .top_level = top_level});
-    return indexes_[key] = sample_.fields.size() - 1;
+    return indexes_[path] = sample_.fields.size() - 1;
   }
 
   void AddValue(std::optional<size_t> field, Cell::Kind kind, std::string_view text) {
@@ -127,6 +130,8 @@ class SampleWriter final : public RecordWriter {
 
   RecordSample& sample_;
   std::map<std::string, size_t> indexes_;
+  // By folded name.
+  std::map<std::string, std::string> spellings_;
   std::vector<std::optional<size_t>> positions_;
   const MemberChoice* members_ = nullptr;
   RecordSample::Member* member_ = nullptr;

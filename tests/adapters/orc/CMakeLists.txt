@@ -1,3 +1,3 @@
 if(TARGET partingest::orc)
-  partingest_test(orc partingest::orc ${PARTINGEST_ORC})
+  partingest_test(orc partingest::orc Library::orc)
 endif()

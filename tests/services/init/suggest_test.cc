@@ -297,6 +297,18 @@ TEST(SuggestCsvTest, FindsTheSettingsThatARunDoesNotDetect) {
   }
 }
 
+TEST(SuggestTest, AFieldIsTheSameInCsvAndJson) {
+  const std::string csv = "event_id,event_time,n\n" + Lines("c#,2026-08-03T10:00:00Z,#");
+  const std::string json = Lines(R"({"event_id":"j#","event_time":"2026-08-03T10:00:00Z","n":#})");
+  for (const Studied& studied : {StudyFiles({csv, json}), StudyFiles({json, csv})}) {
+    EXPECT_THAT(studied.Columns(),
+                ElementsAre("event_id string", "event_time timestamp", "n int64"));
+    EXPECT_THAT(studied.options.records.id, ElementsAre("event_id"));
+    EXPECT_EQ(studied.options.records.time, "event_time");
+    EXPECT_THAT(studied.suggestion.doubts, Not(HasDoubt("several types")));
+  }
+}
+
 TEST(SuggestTest, AsksForALegacyEncoding) {
   testing::MemoryStore store;
   store.Put("a.csv", "name,n\n" + Lines("\x91\x97\x90\x4D,#"));
