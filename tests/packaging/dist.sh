@@ -110,7 +110,7 @@ print(partingest.Pipeline("pipeline.json").run().records_read)'
   cp -r "$root/examples" examples
   clean=(env -i PATH=/usr/bin:/bin)
   quietly "${clean[@]}" cmake -S examples -B built -DCMAKE_PREFIX_PATH="$scratch/fresh" \
-    -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON
+    -DCMAKE_EXE_LINKER_FLAGS="-L$scratch/fresh/lib" -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON
   quietly "${clean[@]}" cmake --build built --target quickstart
   quietly env -u CMAKE_PREFIX_PATH cmake -S "$root/tests/packaging/components" -B components \
     -DCMAKE_PREFIX_PATH="$scratch/fresh" -DCOMPONENTS="$(adapters | paste -s -d ';')"
