@@ -89,7 +89,7 @@ def make_conda_package(toolchain: Toolchain, build: Path, version: str, dist: Pa
     """The command, the C++ library and the Python package, on the libraries of the build."""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "root")
-        toolchain.run("cmake", "--install", build, "--prefix", root)
+        output("cmake", "--install", build, "--prefix", root)
         add_completions(build / "partingest", root)
         python = root / "lib/python3.12/site-packages/partingest"
         shutil.copytree(

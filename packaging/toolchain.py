@@ -57,6 +57,3 @@ class Toolchain:
         libraries = self.libraries(program)
         needed = output("patchelf", "--print-needed", program).split()
         return {self.owner(libraries[name]) for name in needed if name in libraries}
-
-    def run(self, program: str, *words: str | Path) -> None:
-        output(self.prefix / "bin" / program, *words)

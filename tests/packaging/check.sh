@@ -15,10 +15,8 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export CCACHE_BASEDIR=$scratch
 
-# Shows a command's output only if it fails.
-quietly() {
-  "$@" >"$scratch/log" 2>&1 || { cat "$scratch/log" && return 1; }
-}
+# shellcheck source=tests/packaging/quietly.sh
+source "$here/quietly.sh"
 
 # build_project SOURCE BUILD [SETTING...]
 build_project() {

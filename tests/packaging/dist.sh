@@ -11,10 +11,8 @@ server=
 trap '[[ -z $server ]] || kill "$server"; rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-# Shows a command's output only if it fails.
-quietly() {
-  "$@" >"$scratch/log" 2>&1 || { cat "$scratch/log" && return 1; }
-}
+# shellcheck source=tests/packaging/quietly.sh
+source "$root/tests/packaging/quietly.sh"
 
 # expect PATTERN PROGRAM... whatever the program's exit status.
 expect() {
