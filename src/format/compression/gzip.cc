@@ -13,7 +13,7 @@ namespace {
 // RFC 1952. Headers are read here since some releases of ISA-L misread one that spans two calls.
 class GzipStream final : public ByteStream {
  public:
-  explicit GzipStream(Window& in) : in_(in), inflater_(in, "gzip") {}
+  explicit GzipStream(Window& in) : in_(in), inflater_(in) {}
 
   absl::StatusOr<size_t> Read(std::span<char> out) override {
     while (true) {

@@ -5,12 +5,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "fmt/format.h"
-
 namespace partingest {
 
-Inflater::Inflater(Window& in, std::string_view container)
-    : in_(in), container_(container), state_(std::make_unique_for_overwrite<inflate_state>()) {}
+Inflater::Inflater(Window& in) : in_(in), state_(std::make_unique_for_overwrite<inflate_state>()) {}
 
 Inflater::~Inflater() = default;
 
@@ -30,13 +27,13 @@ absl::StatusOr<size_t> Inflater::Read(std::span<char> out) {
     state_->next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data())) + held_;
     state_->avail_in = static_cast<uint32_t>(input.size() - held_);
     if (isal_inflate(state_.get()) != ISAL_DECOMP_OK) {
-      return in_.Damaged(fmt::format("the {} data is corrupt", container_));
+      return in_.Damaged("the gzip data is corrupt");
     }
     const size_t taken = input.size() - state_->avail_in;
     held_ = std::min(taken, static_cast<size_t>(std::max(state_->read_in_length, 0) / 8));
     in_.Skip(taken - held_);
     if (!more && state_->avail_out == room && state_->block_state != ISAL_BLOCK_FINISH) {
-      return in_.Damaged(fmt::format("the {} data is truncated", container_));
+      return in_.Damaged("the gzip data is truncated");
     }
   }
   return room - state_->avail_out;

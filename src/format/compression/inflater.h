@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <memory>
 #include <span>
-#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "format/compression/byte_stream.h"
@@ -15,8 +14,7 @@ namespace partingest {
 // Inflates one deflate stream after another, and takes from its input no byte beyond their ends.
 class Inflater {
  public:
-  // `container` names the format in errors.
-  Inflater(Window& in, std::string_view container);
+  explicit Inflater(Window& in);
   ~Inflater();
 
   void Start();
@@ -25,7 +23,6 @@ class Inflater {
 
  private:
   Window& in_;
-  std::string_view container_;
   std::unique_ptr<inflate_state> state_;
   // Bytes at the front of `in_` that ISA-L holds among its bits, and may turn out not to need.
   size_t held_ = 0;
