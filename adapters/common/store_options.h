@@ -58,8 +58,7 @@ class StoreSettings {
 inline constexpr std::string_view kRecodedByServer =
     "the server sends the object decompressed or compressed anew, not as it is stored. GCS does so "
     "if both its Content-Type and its Content-Encoding are gzip: remove its Content-Encoding, or "
-    "set "
-    "its Cache-Control to no-transform, then run again";
+    "set its Cache-Control to no-transform, then run again";
 
 // For a failed request, when the service's own name for the error says no more.
 absl::StatusCode CodeOfHttpStatus(int status);

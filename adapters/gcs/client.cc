@@ -94,7 +94,7 @@ Code CodeOfSdkCode(cloud::StatusCode code) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<sdk::Client>> OpenClient(const GcsOptions& options) {
+absl::StatusOr<std::shared_ptr<sdk::Client>> OpenClient(const Access& options) {
   const auto stall = absl::ToChronoSeconds(options.stall_timeout);
   auto settings = TrustingTheHost()
                       .set<sdk::ConnectionPoolSizeOption>(kPooledConnections)

@@ -19,10 +19,10 @@ absl::Status BadUrl() {
 
 }  // namespace
 
-absl::StatusOr<GcsOptions> ParseOptions(std::string_view url, const AdapterOptions& settings) {
+absl::StatusOr<Access> ParseOptions(std::string_view url, const AdapterOptions& settings) {
   const std::optional<BucketUrl> place = SplitBucketUrl(url, "gs");
   if (!place || internal::IsSignedUrl(url)) return BadUrl();
-  GcsOptions options{.bucket = place->bucket, .root = place->root};
+  Access options{{.bucket = place->bucket, .root = place->root}};
   PARTINGEST_RETURN_IF_ERROR(
       kSettings.Parse(settings, {
                                     {"anonymous", &options.anonymous},
@@ -35,7 +35,7 @@ absl::StatusOr<GcsOptions> ParseOptions(std::string_view url, const AdapterOptio
   return options;
 }
 
-absl::StatusOr<GcsOptions> Resolve(GcsOptions options) {
+absl::StatusOr<Access> Resolve(Access options) {
   if (options.bucket.empty() || !internal::IsName(options.bucket)) return BadUrl();
   options.root = AsFolder(std::move(options.root));
   PARTINGEST_RETURN_IF_ERROR(kSettings.ResolveEndpoint("endpoint", options.endpoint));

@@ -40,11 +40,8 @@ std::string HeaderOf(const sdk::ObjectReadStream& stream, const std::string& nam
   return found == stream.headers().end() ? "" : found->second;
 }
 
-// Makes sure that the stream's next byte is the stored one at `offset` of `object`.
-absl::Status Position(sdk::ObjectReadStream& stream, const ObjectInfo& object, uint64_t offset) {
-  if (stream.generation() && std::to_string(*stream.generation()) != object.version) {
-    return absl::AbortedError("another generation has replaced it");
-  }
+// Makes sure that the stream's next byte is the stored one at `offset`.
+absl::Status Position(sdk::ObjectReadStream& stream, uint64_t offset) {
   const std::string range = HeaderOf(stream, "content-range");
   const bool lost_encoding = range.empty() &&
                              HeaderOf(stream, "x-goog-stored-content-encoding") == "gzip" &&
@@ -65,7 +62,7 @@ absl::Status Position(sdk::ObjectReadStream& stream, const ObjectInfo& object, u
 class GcsStore final : public ObjectStore {
  public:
   // Without a client, it opens its own at the first request.
-  GcsStore(GcsOptions options, std::shared_ptr<sdk::Client> client)
+  GcsStore(Access options, std::shared_ptr<sdk::Client> client)
       : options_(std::move(options)), client_(std::move(client)) {}
 
   absl::StatusOr<ListPage> List(const ListRequest& request) override {
@@ -81,6 +78,11 @@ class GcsStore final : public ObjectStore {
   absl::StatusOr<size_t> Read(const ObjectInfo& object, uint64_t offset,
                               std::span<char> out) override {
     return Attempt("read", object.key, [&] { return Download(object, offset, out); });
+  }
+
+  absl::Status ReadDecompressed(const ObjectInfo& object,
+                                absl::FunctionRef<absl::Status(std::string_view)> take) override {
+    return Attempt("read", object.key, [&] { return DownloadWhole(object, take); }).status();
   }
 
   absl::Status PutIfAbsent(std::string_view key, std::string_view data) override {
@@ -170,21 +172,30 @@ class GcsStore final : public ObjectStore {
     return Describe(std::string(key), *object);
   }
 
-  absl::StatusOr<size_t> Download(const ObjectInfo& object, uint64_t offset, std::span<char> out) {
-    if (out.empty()) return absl::InvalidArgumentError("the range is empty");
+  absl::StatusOr<sdk::ObjectReadStream> Open(const ObjectInfo& object, const auto&... settings) {
     int64_t generation = 0;
     if (!absl::SimpleAtoi(object.version, &generation) || generation == 0) {
       return absl::AbortedError("the version is not one of its generations");
     }
     // A precondition rather than `generation`, which would go on reading a replaced object in a
     // versioned bucket, and call it missing in any other.
-    const auto begin = static_cast<int64_t>(offset);
     sdk::ObjectReadStream stream =
         client_->ReadObject(options_.bucket, NameOf(object.key), sdk::IfGenerationMatch(generation),
-                            sdk::ReadRange(begin, begin + std::ssize(out)),
-                            sdk::AcceptEncodingGzip(), Payer(), OneAttempt());
+                            settings..., Payer(), OneAttempt());
     if (!stream.status().ok()) return ToStatus(stream.status());
-    PARTINGEST_RETURN_IF_ERROR(Position(stream, object, offset));
+    if (stream.generation() && *stream.generation() != generation) {
+      return absl::AbortedError("another generation has replaced it");
+    }
+    return stream;
+  }
+
+  absl::StatusOr<size_t> Download(const ObjectInfo& object, uint64_t offset, std::span<char> out) {
+    if (out.empty()) return absl::InvalidArgumentError("the range is empty");
+    const auto begin = static_cast<int64_t>(offset);
+    PARTINGEST_ASSIGN_OR_RETURN(
+        sdk::ObjectReadStream stream,
+        Open(object, sdk::ReadRange(begin, begin + std::ssize(out)), sdk::AcceptEncodingGzip()));
+    PARTINGEST_RETURN_IF_ERROR(Position(stream, offset));
     size_t done = 0;
     while (done < out.size() && stream.good()) {
       stream.read(&out[done],
@@ -194,6 +205,21 @@ class GcsStore final : public ObjectStore {
     if (done > 0) return done;
     return stream.status().ok() ? absl::UnavailableError("the answer is empty")
                                 : ToStatus(stream.status());
+  }
+
+  absl::StatusOr<bool> DownloadWhole(const ObjectInfo& object,
+                                     absl::FunctionRef<absl::Status(std::string_view)> take) {
+    // The checksum that GCS sends is that of the stored bytes.
+    PARTINGEST_ASSIGN_OR_RETURN(sdk::ObjectReadStream stream,
+                                Open(object, sdk::DisableCrc32cChecksum(true)));
+    if (!stream.generation()) return absl::UnavailableError("the answer is not the object");
+    std::string piece(kPieceSize, '\0');
+    while (stream.good()) {
+      stream.read(piece.data(), std::ssize(piece));
+      if (!stream.status().ok()) return ToStatus(stream.status());
+      PARTINGEST_RETURN_IF_ERROR(take({piece.data(), static_cast<size_t>(stream.gcount())}));
+    }
+    return true;
   }
 
   absl::StatusOr<sdk::ObjectMetadata> Insert(std::string_view key, std::string_view data) {
@@ -212,32 +238,36 @@ class GcsStore final : public ObjectStore {
     return true;
   }
 
-  const GcsOptions options_;
+  const Access options_;
   std::mutex mutex_;
   // Set once, under `mutex_`.
   std::shared_ptr<sdk::Client> client_;
 };
 
+absl::StatusOr<std::shared_ptr<ObjectStore>> NewStore(Access access,
+                                                      std::shared_ptr<sdk::Client> client) {
+  PARTINGEST_ASSIGN_OR_RETURN(access, Resolve(std::move(access)));
+  return std::make_shared<GcsStore>(std::move(access), std::move(client));
+}
+
 }  // namespace
 }  // namespace gcs
 
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewGcsStore(GcsOptions options) {
-  PARTINGEST_ASSIGN_OR_RETURN(options, gcs::Resolve(std::move(options)));
-  return std::make_shared<gcs::GcsStore>(std::move(options), nullptr);
+  return gcs::NewStore({std::move(options)}, nullptr);
 }
 
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewGcsStore(std::string_view url,
                                                          const AdapterOptions& options) {
-  PARTINGEST_ASSIGN_OR_RETURN(GcsOptions parsed, gcs::ParseOptions(url, options));
-  return NewGcsStore(std::move(parsed));
+  PARTINGEST_ASSIGN_OR_RETURN(gcs::Access access, gcs::ParseOptions(url, options));
+  return gcs::NewStore(std::move(access), nullptr);
 }
 
 template <typename Client>
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewGcsStore(GcsOptions options,
                                                          std::shared_ptr<Client> client) {
   if (!client) return absl::InvalidArgumentError("the GCS client is null");
-  PARTINGEST_ASSIGN_OR_RETURN(options, gcs::Resolve(std::move(options)));
-  return std::make_shared<gcs::GcsStore>(std::move(options), std::move(client));
+  return gcs::NewStore({std::move(options)}, std::move(client));
 }
 
 template absl::StatusOr<std::shared_ptr<ObjectStore>> NewGcsStore(

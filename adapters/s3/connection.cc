@@ -11,7 +11,7 @@ namespace {
 
 class OwnConnection final : public Connection {
  public:
-  explicit OwnConnection(const S3Options& options) : sdk_(new Sdk(options)) {}
+  explicit OwnConnection(const Access& options) : sdk_(new Sdk(options)) {}
 
   absl::Status Authenticate() override { return sdk_->session.Authenticate(); }
   const Aws::S3::S3Client& client() const override { return sdk_->client; }
@@ -19,7 +19,7 @@ class OwnConnection final : public Connection {
 
  private:
   struct Sdk {
-    explicit Sdk(const S3Options& options)
+    explicit Sdk(const Access& options)
         : session(options), client(session.credentials(), nullptr, session.config()) {}
 
     Session session;
@@ -44,7 +44,7 @@ class BorrowedConnection final : public Connection {
 
 }  // namespace
 
-std::unique_ptr<Connection> Connection::Open(const S3Options& options) {
+std::unique_ptr<Connection> Connection::Open(const Access& options) {
   return std::make_unique<OwnConnection>(options);
 }
 

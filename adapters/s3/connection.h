@@ -4,7 +4,7 @@
 
 #include "absl/status/status.h"
 #include "failure.h"
-#include "partingest/s3.h"
+#include "s3_options.h"
 
 namespace partingest::s3 {
 
@@ -12,7 +12,7 @@ namespace partingest::s3 {
 class Connection {
  public:
   // Starts the SDK, which may read the profile files and ask the instance's metadata for a region.
-  static std::unique_ptr<Connection> Open(const S3Options& options);
+  static std::unique_ptr<Connection> Open(const Access& options);
   static std::unique_ptr<Connection> Borrow(std::shared_ptr<Aws::S3::S3Client> client);
 
   virtual ~Connection() = default;

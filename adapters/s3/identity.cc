@@ -161,7 +161,7 @@ Identity SdkChain() {
 }
 
 // Before the option role_arn.
-absl::StatusOr<Identity> FirstIdentity(const S3Options& options,
+absl::StatusOr<Identity> FirstIdentity(const Access& options,
                                        const Aws::Client::ClientConfiguration& config) {
   if (options.anonymous) return Identity();
   if (!options.vended_key_id.empty()) {
@@ -189,7 +189,7 @@ absl::StatusOr<Identity> FirstIdentity(const S3Options& options,
 
 }  // namespace
 
-absl::StatusOr<Identity> FindIdentity(const S3Options& options,
+absl::StatusOr<Identity> FindIdentity(const Access& options,
                                       const Aws::Client::ClientConfiguration& config) {
   PARTINGEST_ASSIGN_OR_RETURN(Identity identity, FirstIdentity(options, config));
   if (!options.role_arn.empty()) {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "partingest/s3.h"
 #include "role.h"
+#include "s3_options.h"
 
 namespace partingest::s3 {
 
@@ -26,7 +26,7 @@ struct Identity {
 
 // It reads files and makes no request. A profile that is missing or unsound is kUnauthenticated,
 // and never gives way to the machine's own role.
-absl::StatusOr<Identity> FindIdentity(const S3Options& options,
+absl::StatusOr<Identity> FindIdentity(const Access& options,
                                       const Aws::Client::ClientConfiguration& config);
 
 }  // namespace partingest::s3

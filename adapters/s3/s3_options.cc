@@ -21,7 +21,7 @@ absl::Status BadUrl() {
       "holds letters, digits, '.', '-' and '_'");
 }
 
-absl::Status CheckIdentity(const S3Options& options) {
+absl::Status CheckIdentity(const Access& options) {
   if (options.anonymous &&
       (options.requester_pays || !options.profile.empty() || !options.role_arn.empty())) {
     return kSettings.Bad("anonymous", "cannot go with requester_pays, profile or role_arn");
@@ -35,10 +35,10 @@ absl::Status CheckIdentity(const S3Options& options) {
 
 }  // namespace
 
-absl::StatusOr<S3Options> ParseOptions(std::string_view url, const AdapterOptions& settings) {
+absl::StatusOr<Access> ParseOptions(std::string_view url, const AdapterOptions& settings) {
   const std::optional<BucketUrl> place = SplitBucketUrl(url, "s3");
   if (!place || internal::IsSignedUrl(url)) return BadUrl();
-  S3Options options{.bucket = place->bucket, .root = place->root};
+  Access options{{.bucket = place->bucket, .root = place->root}};
   PARTINGEST_RETURN_IF_ERROR(
       kSettings.Parse(settings, {
                                     {"anonymous", &options.anonymous},
@@ -60,13 +60,13 @@ absl::StatusOr<S3Options> ParseOptions(std::string_view url, const AdapterOption
   return options;
 }
 
-absl::StatusOr<S3Options> Resolve(S3Options options) {
+absl::StatusOr<Access> Resolve(Access options) {
   if (options.bucket.empty() || !internal::IsName(options.bucket)) return BadUrl();
   options.root = AsFolder(std::move(options.root));
   return ResolveAccess(std::move(options));
 }
 
-absl::StatusOr<S3Options> ResolveAccess(S3Options options) {
+absl::StatusOr<Access> ResolveAccess(Access options) {
   if (!internal::IsName(options.region))
     return kSettings.Bad("region", "want a name such as \"eu-west-1\"");
   PARTINGEST_RETURN_IF_ERROR(kSettings.ResolveEndpoint("endpoint", options.endpoint));

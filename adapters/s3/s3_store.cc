@@ -66,7 +66,7 @@ RangeReceiver::Headers HeadersOf(const Aws::Http::HttpResponse& response) {
 class S3Store final : public ObjectStore {
  public:
   // Without a connection, it opens its own at the first request.
-  S3Store(S3Options options, std::unique_ptr<Connection> connection)
+  S3Store(Access options, std::unique_ptr<Connection> connection)
       : options_(std::move(options)), connection_(std::move(connection)) {}
 
   absl::StatusOr<ListPage> List(const ListRequest& request) override {
@@ -287,33 +287,36 @@ class S3Store final : public ObjectStore {
     return outcome.IsSuccess() ? absl::OkStatus() : ErrorOf(outcome);
   }
 
-  const S3Options options_;
+  const Access options_;
   std::atomic<bool> accepts_gzip_ = false;
   std::mutex mutex_;
   // Set once, under `mutex_`.
   std::unique_ptr<Connection> connection_;
 };
 
+absl::StatusOr<std::shared_ptr<ObjectStore>> NewStore(Access access,
+                                                      std::unique_ptr<Connection> connection) {
+  PARTINGEST_ASSIGN_OR_RETURN(access, Resolve(std::move(access)));
+  return std::make_shared<S3Store>(std::move(access), std::move(connection));
+}
+
 }  // namespace
 }  // namespace s3
 
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewS3Store(S3Options options) {
-  PARTINGEST_ASSIGN_OR_RETURN(options, s3::Resolve(std::move(options)));
-  return std::make_shared<s3::S3Store>(std::move(options), nullptr);
+  return s3::NewStore({std::move(options)}, nullptr);
 }
 
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewS3Store(std::string_view url,
                                                         const AdapterOptions& options) {
-  PARTINGEST_ASSIGN_OR_RETURN(S3Options parsed, s3::ParseOptions(url, options));
-  return NewS3Store(std::move(parsed));
+  PARTINGEST_ASSIGN_OR_RETURN(s3::Access access, s3::ParseOptions(url, options));
+  return s3::NewStore(std::move(access), nullptr);
 }
 
 absl::StatusOr<std::shared_ptr<ObjectStore>> NewS3Store(S3Options options,
                                                         std::shared_ptr<Aws::S3::S3Client> client) {
   if (!client) return absl::InvalidArgumentError("the S3 client is null");
-  PARTINGEST_ASSIGN_OR_RETURN(options, s3::Resolve(std::move(options)));
-  return std::make_shared<s3::S3Store>(std::move(options),
-                                       s3::Connection::Borrow(std::move(client)));
+  return s3::NewStore({std::move(options)}, s3::Connection::Borrow(std::move(client)));
 }
 
 }  // namespace partingest

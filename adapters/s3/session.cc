@@ -38,7 +38,7 @@ class SdkUse {
 
 namespace {
 
-Aws::String EndpointOf(const S3Options& options) {
+Aws::String EndpointOf(const Access& options) {
   if (!options.endpoint.empty()) return options.endpoint;
   const Aws::String own = Aws::Environment::GetEnv("AWS_ENDPOINT_URL_S3");
   return own.empty() ? Aws::Environment::GetEnv("AWS_ENDPOINT_URL") : own;
@@ -52,7 +52,7 @@ void SetImdsFlags(auto& config) {
   }
 }
 
-Aws::S3::S3ClientConfiguration Configure(const S3Options& options) {
+Aws::S3::S3ClientConfiguration Configure(const Access& options) {
   const Aws::String endpoint = EndpointOf(options);
   // The constructor asks the instance's metadata for a region, which takes seconds outside AWS.
   const bool skip_metadata = !options.region.empty() || !endpoint.empty() || options.anonymous;
@@ -93,7 +93,7 @@ bool ProcessIsExiting() {
   return exiting;
 }
 
-Session::Session(const S3Options& options)
+Session::Session(const Access& options)
     : use_(std::make_unique<SdkUse>()),
       config_(Configure(options)),
       credentials_(std::make_shared<Aws::Auth::AnonymousAWSCredentialsProvider>()) {

@@ -9,7 +9,7 @@
 
 #include "absl/status/status.h"
 #include "failure.h"
-#include "partingest/s3.h"
+#include "s3_options.h"
 
 namespace partingest::s3 {
 
@@ -21,7 +21,7 @@ class SdkUse;
 class Session {
  public:
   // Starts the SDK, which may read the profile files and ask the instance's metadata for a region.
-  explicit Session(const S3Options& options);
+  explicit Session(const Access& options);
   ~Session();
 
   const Aws::S3::S3ClientConfiguration& config() const { return config_; }

@@ -15,7 +15,7 @@ namespace {
 
 class SdkSigner final : public Signer {
  public:
-  SdkSigner(std::string service, S3Options options)
+  SdkSigner(std::string service, Access options)
       : service_(std::move(service)), options_(std::move(options)) {}
 
   absl::Status Sign(const std::string& url, const std::string& body,
@@ -38,7 +38,7 @@ class SdkSigner final : public Signer {
   struct Sdk {
     // These services sign a path that is encoded twice. Ours is encoded already, so the SDK is to
     // do that once, as it does for S3.
-    Sdk(const std::string& service, const S3Options& options)
+    Sdk(const std::string& service, const Access& options)
         : session(options),
           signer(session.credentials(), service.c_str(), session.config().region,
                  Aws::Client::AWSAuthV4Signer::PayloadSigningPolicy::Always,
@@ -49,7 +49,7 @@ class SdkSigner final : public Signer {
   };
 
   const std::string service_;
-  const S3Options options_;
+  const Access options_;
   std::unique_ptr<Sdk, DeleteUnlessExiting> sdk_;
 };
 
@@ -57,7 +57,7 @@ class SdkSigner final : public Signer {
 
 absl::StatusOr<std::shared_ptr<Signer>> Signer::Create(std::string service, const std::string& url,
                                                        const AdapterOptions& options) {
-  PARTINGEST_ASSIGN_OR_RETURN(S3Options access, ParseOptions("s3://any/", options));
+  PARTINGEST_ASSIGN_OR_RETURN(Access access, ParseOptions("s3://any/", options));
   if (std::string region = RegionInUrl(url); !region.empty()) access.region = std::move(region);
   PARTINGEST_ASSIGN_OR_RETURN(access, ResolveAccess(std::move(access)));
   return std::make_shared<SdkSigner>(std::move(service), std::move(access));

@@ -85,7 +85,7 @@ Statuses StatusesOfEntries(const Result& result, size_t count) {
 
 class SqsQueue final : public Queue {
  public:
-  SqsQueue(SqsOptions options, S3Options access)
+  SqsQueue(SqsOptions options, Access access)
       : options_(std::move(options)), access_(std::move(access)) {}
 
   absl::StatusOr<std::vector<QueueMessage>> Receive(const ReceiveRequest& request) override {
@@ -141,7 +141,7 @@ class SqsQueue final : public Queue {
 
  private:
   struct Sdk {
-    Sdk(const SqsOptions& options, const S3Options& access)
+    Sdk(const SqsOptions& options, const Access& access)
         : session(access),
           client(session.credentials(), nullptr, ConfigureQueue(session, options)) {}
 
@@ -191,7 +191,7 @@ class SqsQueue final : public Queue {
   }
 
   const SqsOptions options_;
-  const S3Options access_;
+  const Access access_;
   std::mutex mutex_;
   std::unique_ptr<Sdk, DeleteUnlessExiting> sdk_;
 };
@@ -212,25 +212,29 @@ absl::Status CheckQueueOptions(const SqsOptions& options) {
   return absl::OkStatus();
 }
 
-}  // namespace
-}  // namespace s3
-
-absl::StatusOr<std::shared_ptr<Queue>> NewSqsQueue(SqsOptions options, S3Options access) {
-  PARTINGEST_RETURN_IF_ERROR(s3::CheckQueueOptions(options));
-  if (std::string region = s3::RegionInUrl(options.url); !region.empty()) {
+absl::StatusOr<std::shared_ptr<Queue>> NewQueue(SqsOptions options, Access access) {
+  PARTINGEST_RETURN_IF_ERROR(CheckQueueOptions(options));
+  if (std::string region = RegionInUrl(options.url); !region.empty()) {
     access.region = std::move(region);
   }
   // A bucket may be public, but the queue of its events is the reader's own.
   access.anonymous = false;
-  PARTINGEST_ASSIGN_OR_RETURN(access, s3::ResolveAccess(std::move(access)));
-  return std::make_shared<s3::SqsQueue>(std::move(options), std::move(access));
+  PARTINGEST_ASSIGN_OR_RETURN(access, ResolveAccess(std::move(access)));
+  return std::make_shared<SqsQueue>(std::move(options), std::move(access));
+}
+
+}  // namespace
+}  // namespace s3
+
+absl::StatusOr<std::shared_ptr<Queue>> NewSqsQueue(SqsOptions options, S3Options access) {
+  return s3::NewQueue(std::move(options), {std::move(access)});
 }
 
 absl::StatusOr<std::shared_ptr<Queue>> NewSqsQueueForSource(SqsOptions options,
                                                             const SourceOptions& source) {
-  absl::StatusOr<S3Options> access = s3::ParseOptions(source.url, source.options);
+  absl::StatusOr<s3::Access> access = s3::ParseOptions(source.url, source.options);
   PARTINGEST_RETURN_IF_ERROR(internal::Annotate(access.status(), "a queue needs a source in S3"));
-  return NewSqsQueue(std::move(options), *std::move(access));
+  return s3::NewQueue(std::move(options), *std::move(access));
 }
 
 }  // namespace partingest

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -94,6 +95,16 @@ class ObjectStore {
   // store calls it, and only on that table's files.
   virtual absl::Status Delete(std::string_view /*key*/) {
     return absl::UnimplementedError("this store cannot delete");
+  }
+
+  // For a service that sends some objects only decompressed, so that their length is not the listed
+  // size. Read returns kUnimplemented for such an object, and the pipeline then calls this.
+  //
+  // Passes all that the service sends for exactly `object.version` to `take`, piece by piece. An
+  // error from `take` ends the call and is returned. A transfer that breaks off is kUnavailable.
+  virtual absl::Status ReadDecompressed(
+      const ObjectInfo& /*object*/, absl::FunctionRef<absl::Status(std::string_view)> /*take*/) {
+    return absl::UnimplementedError("this store reads only stored bytes");
   }
 };
 

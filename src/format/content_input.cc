@@ -17,17 +17,19 @@ absl::StatusOr<size_t> StoredStream::Read(std::span<char> out) {
   return size;
 }
 
-absl::StatusOr<size_t> LimitedStream::Read(std::span<char> out) {
+absl::Status CheckExpansion(uint64_t inflated, uint64_t stored, int limit) {
   constexpr uint64_t kAlwaysAllowed = uint64_t{64} << 20;
+  if (inflated <= kAlwaysAllowed || inflated / limit <= stored) return absl::OkStatus();
+  return absl::DataLossError(fmt::format(
+      "it inflates to over {} times its stored size, more than limits.expansion allows", limit));
+}
+
+absl::StatusOr<size_t> LimitedStream::Read(std::span<char> out) {
   PARTINGEST_ASSIGN_OR_RETURN(const size_t size, inflating_.Read(out));
   expansion_.inflated += size;
-  if (expansion_.inflated <= kAlwaysAllowed ||
-      expansion_.inflated / expansion_.limit <= expansion_.stored.bytes_read()) {
-    return size;
-  }
-  return absl::DataLossError(
-      fmt::format("it inflates to over {} times its stored size, more than limits.expansion allows",
-                  expansion_.limit));
+  PARTINGEST_RETURN_IF_ERROR(
+      CheckExpansion(expansion_.inflated, expansion_.stored.bytes_read(), expansion_.limit));
+  return size;
 }
 
 absl::StatusOr<size_t> ContentInput::Read(std::span<char> out) {

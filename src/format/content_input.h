@@ -37,8 +37,11 @@ struct Expansion {
   uint64_t inflated = 0;
 };
 
-// Passes inflated bytes on until they exceed `limits.expansion`, so that a small object cannot hold
-// a thread for hours or fill the disk.
+// Applies `limits.expansion`, so that a small object cannot hold a thread for hours or fill the
+// disk.
+absl::Status CheckExpansion(uint64_t inflated, uint64_t stored, int limit);
+
+// Passes inflated bytes on until CheckExpansion fails.
 class LimitedStream final : public ByteStream {
  public:
   LimitedStream(ByteStream& inflating, Expansion& expansion)

@@ -61,6 +61,11 @@ class HookedStore final : public Hooked<ObjectStore> {
     return Around("ObjectStore::Read", object.key,
                   [&] { return inner().Read(object, offset, out); });
   }
+  absl::Status ReadDecompressed(const ObjectInfo& object,
+                                absl::FunctionRef<absl::Status(std::string_view)> take) override {
+    return Around("ObjectStore::ReadDecompressed", object.key,
+                  [&] { return inner().ReadDecompressed(object, take); });
+  }
   absl::Status PutIfAbsent(std::string_view key, std::string_view data) override {
     return Around("ObjectStore::PutIfAbsent", key, [&] { return inner().PutIfAbsent(key, data); });
   }

@@ -116,16 +116,19 @@ class StoresTest(CloudCase):
     def test_gcs_with_an_object_that_it_always_decompresses(self):
         url, endpoint = self.fill_gcs()
         self.configure(source={"url": url, "options": {"endpoint": endpoint, "anonymous": "true"}})
-        name = key(1, "a.json.gz")
-        path = f"/storage/v1/b/{self.bucket}/o/{urllib.parse.quote(f'v1/{name}', safe='')}"
-        self.send("PATCH", endpoint, path, b'{"contentType": "application/gzip"}')
-        report = self.json("run", exits=1)
-        [failure] = report["failures"]
-        self.assertEqual((failure["key"], report["objects_ingested"]), (name, 2))
-        self.assertIn("no-transform", failure["reason"])
-
-        self.send("PATCH", endpoint, path, b'{"cacheControl": "no-transform"}')
-        self.assertEqual(self.json("run")["objects_ingested"], 1)
+        name = key(4, "large.json")
+        query = urllib.parse.urlencode({"name": f"v1/{name}", "contentEncoding": "gzip"})
+        upload = f"/upload/storage/v1/b/{self.bucket}/o?uploadType=media&{query}"
+        self.send("POST", endpoint, upload, gzip.compress(EXPORT[name]))
+        for each in [name, key(1, "a.json.gz")]:
+            path = f"/storage/v1/b/{self.bucket}/o/{urllib.parse.quote(f'v1/{each}', safe='')}"
+            self.send("PATCH", endpoint, path, b'{"contentType": "application/gzip"}')
+        self.assertEqual(self.json("run")["objects_ingested"], 3)
+        self.assertEqual(len(self.ids()), 5004)
+        self.assertEqual(self.json("run")["bytes_read"], 0)
+        self.json("verify", "--from", "2025-08-01", "--to", "2025-08-04")
+        options = ["--options", f"endpoint={endpoint},anonymous=true"]
+        self.assertIn("of 3 files", self.call("init", url, *options)[0])
 
     def fill_azurite(self):
         endpoint = self.need("azure", "PARTINGEST_TEST_AZURITE_ENDPOINT")

@@ -216,9 +216,10 @@ class KeyGuard {
   // Zero if it cannot be read.
   uint64_t DigestOf(const GuardedFile& file) const {
     const auto size = static_cast<uint64_t>(file.size);
-    RangedBytes bytes(context_.source().store(), {file.key, file.version, size}, spec_.memory.read);
+    RangedBytes bytes(context_.source().store(), {file.key, file.version, size}, spec_.memory.read,
+                      spec_.options.limits);
     ContentDigest digest;
-    for (uint64_t at = 0; at < size;) {
+    for (uint64_t at = 0; at < bytes.size();) {
       const absl::StatusOr<std::string_view> piece = bytes.Next();
       if (!piece.ok()) return 0;
       digest.Add(at, *piece);

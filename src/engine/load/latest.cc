@@ -73,7 +73,7 @@ class Restatements {
 absl::StatusOr<std::set<std::string>> KeysNamedBy(RunContext& context, const ObjectInfo& manifest,
                                                   const ObjectLists& listed) {
   const PipelineSpec& spec = context.spec();
-  RangedBytes bytes(context.source().store(), manifest, spec.memory.read);
+  RangedBytes bytes(context.source().store(), manifest, spec.memory.read, spec.options.limits);
   StoredStream stream(bytes);
   const EntryKeys entry_keys(spec.options.source.url);
   const std::string folder = manifest.key.substr(0, manifest.key.rfind('/') + 1);

@@ -175,7 +175,7 @@ class ManifestComparison {
   absl::Status Read(const ObjectInfo& manifest) {
     constexpr size_t kLeastRange = size_t{256} << 10;
     RangedBytes bytes(context_.source().store(), manifest,
-                      std::max(kLeastRange, spec_.memory.listing / 4));
+                      std::max(kLeastRange, spec_.memory.listing / 4), spec_.options.limits);
     StoredStream stream(bytes);
     absl::Status spilled;
     const absl::Status read = ReadManifest(

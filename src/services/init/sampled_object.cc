@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/status.h"
 #include "format/compression/compression.h"
 
 namespace partingest {
@@ -19,8 +20,10 @@ absl::StatusOr<std::string_view> SampledObject::Next() {
     } else {
       return SampleIsFull();
     }
+    PARTINGEST_ASSIGN_OR_RETURN(const PipelineOptions defaults, ResolveOptions({.name = "sample"}));
     const absl::Status status =
-        store_.Read(info_, position_, std::span<char>(head_).subspan(position_)).status();
+        position_ == 0 ? object_.ReadHead(head_, defaults.limits)
+                       : object_.Read(position_, std::span<char>(head_).subspan(position_));
     if (!status.ok()) {
       head_.resize(position_);
       return status;
@@ -40,7 +43,7 @@ absl::Status SampledObject::ReadAt(uint64_t offset, std::span<char> out) {
   }
   if (out.size() > ranged_budget_ || ++ranged_reads_ > kMostRangedReads) return SampleIsFull();
   ranged_budget_ -= out.size();
-  return store_.Read(info_, offset, out).status();
+  return object_.Read(offset, out);
 }
 
 }  // namespace partingest

@@ -10,7 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "format/object_decoder.h"
-#include "partingest/object_store.h"
+#include "source/reading/version_reader.h"
 
 namespace partingest {
 
@@ -25,18 +25,17 @@ class SampledObject final : public StoredBytes {
   // Formats that read by range need a footer and a whole row group, so they share an allowance in
   // bytes, `ranged_budget`. It and `store`, whose reads must be whole, outlive the object.
   SampledObject(ObjectStore& store, ObjectInfo info, uint64_t& ranged_budget)
-      : store_(store), info_(std::move(info)), ranged_budget_(ranged_budget) {}
+      : object_(store, std::move(info)), ranged_budget_(ranged_budget) {}
 
-  const std::string& key() const { return info_.key; }
+  const std::string& key() const { return object_.key(); }
   void Rewind() { position_ = 0; }
 
-  uint64_t size() const override { return info_.size; }
+  uint64_t size() const override { return object_.size(); }
   absl::StatusOr<std::string_view> Next() override;
   absl::Status ReadAt(uint64_t offset, std::span<char> out) override;
 
  private:
-  ObjectStore& store_;
-  ObjectInfo info_;
+  VersionReader object_;
   uint64_t& ranged_budget_;
   std::string head_;
   size_t position_ = 0;

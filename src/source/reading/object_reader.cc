@@ -97,6 +97,7 @@ struct ObjectReader::Job {
   Partition partition;
   int64_t order = 0;
   size_t head_size = 0;
+  std::unique_ptr<VersionReader> version;
   std::string head;
   std::atomic<bool> abandoned = false;
   std::promise<absl::StatusOr<ReadResult>> result;
@@ -177,10 +178,9 @@ void ObjectReader::Fetch(const JobPtr& job) {
   if (IsRetracted(job->spec->rules, job->object))
     return Finish(*job, ReadResult{ReadResult::kRetracted});
   job->head.resize(job->head_size);
-  if (!job->head.empty()) {
-    const absl::Status read = store_.Read(job->object, 0, job->head).status();
-    if (!read.ok()) return Finish(*job, FromStoreError(read));
-  }
+  job->version = std::make_unique<VersionReader>(store_, job->object);
+  const absl::Status read = job->version->ReadHead(job->head, spec_.options.limits, &space_);
+  if (!read.ok()) return Finish(*job, FromStoreError(read));
   ++fetched_;
   decoders_.Post(job->order, [this, job] {
     absl::StatusOr<ReadResult> result = Guarded("the layout", [&] { return Decode(*job); });
@@ -222,7 +222,7 @@ absl::StatusOr<ReadResult> ObjectReader::Decode(Job& job) {
     key_fields = spec_.layout.Fields(job.object.key);
   }
 
-  PinnedBytes bytes(store_, job.object, std::move(job.head), spec_.memory.read, io_);
+  PinnedBytes bytes(*job.version, std::move(job.head), spec_.memory.read, io_);
   SpoolTarget target(spec, stop_, space_, job.partition, job.abandoned);
   absl::StatusOr<DecodeCounts> counts = decoder->Decode(bytes, key_fields, target);
   {
@@ -253,6 +253,7 @@ absl::StatusOr<ReadResult> ObjectReader::FromStoreError(const absl::Status& erro
 
 void ObjectReader::Finish(Job& job, absl::StatusOr<ReadResult> result) {
   job.head = std::string();
+  job.version.reset();
   log_.Advance({.objects_done = 1, .records_read = result.ok() ? result->counts.records : 0});
   job.result.set_value(std::move(result));
   {

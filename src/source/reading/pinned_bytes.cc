@@ -9,10 +9,9 @@
 
 namespace partingest {
 
-PinnedBytes::PinnedBytes(ObjectStore& store, const ObjectInfo& object, std::string head,
-                         size_t range, ThreadPool& io)
-    : store_(store),
-      object_(object),
+PinnedBytes::PinnedBytes(const VersionReader& object, std::string head, size_t range,
+                         ThreadPool& io)
+    : object_(object),
       range_(range),
       io_(io),
       current_(std::move(head)),
@@ -25,19 +24,18 @@ PinnedBytes::~PinnedBytes() {
 }
 
 void PinnedBytes::ReadAhead() {
-  ahead_.resize(std::min<uint64_t>(range_, object_.size - position_));
+  ahead_.resize(std::min<uint64_t>(range_, object_.size() - position_));
   auto done = std::make_shared<std::promise<absl::Status>>();
   ahead_read_ = done->get_future();
   // A decoder will wait for this, so it goes before any object's head.
-  io_.Post(std::numeric_limits<int64_t>::min(), [this, done, offset = position_] {
-    done->set_value(store_.Read(object_, offset, ahead_).status());
-  });
+  io_.Post(std::numeric_limits<int64_t>::min(),
+           [this, done, offset = position_] { done->set_value(object_.Read(offset, ahead_)); });
 }
 
 absl::StatusOr<std::string_view> PinnedBytes::Next() {
   if (!error_.ok()) return error_;
   if (!std::exchange(head_taken_, true)) return std::string_view(current_);
-  if (position_ == object_.size) return std::string_view();
+  if (position_ == object_.size()) return std::string_view();
   // Not before now: a format that is read by range takes the head only to be recognised.
   if (!ahead_read_.valid()) ReadAhead();
   error_ = ahead_read_.get();
@@ -45,7 +43,7 @@ absl::StatusOr<std::string_view> PinnedBytes::Next() {
   current_.swap(ahead_);
   digest_.Add(position_, current_);
   position_ += current_.size();
-  if (position_ < object_.size) ReadAhead();
+  if (position_ < object_.size()) ReadAhead();
   return std::string_view(current_);
 }
 
@@ -56,7 +54,7 @@ absl::Status PinnedBytes::ReadAt(uint64_t offset, std::span<char> out) {
     current_.copy(out.data(), out.size(), offset - held);
     return absl::OkStatus();
   }
-  error_.Update(store_.Read(object_, offset, out).status());
+  error_.Update(object_.Read(offset, out));
   if (error_.ok()) digest_.Add(offset, {out.data(), out.size()});
   return error_;
 }
@@ -66,10 +64,10 @@ absl::StatusOr<uint64_t> PinnedBytes::FinishDigest() {
   constexpr uint64_t kLeastRequest = uint64_t{64} << 10;
   std::string rest;
   while (true) {
-    const auto [begin, end] = digest_.FirstGap(object_.size);
+    const auto [begin, end] = digest_.FirstGap(object_.size());
     if (begin == end) return digest_.value();
     rest.resize(
-        std::min({std::max(end - begin, kLeastRequest), uint64_t{range_}, object_.size - begin}));
+        std::min({std::max(end - begin, kLeastRequest), uint64_t{range_}, object_.size() - begin}));
     PARTINGEST_RETURN_IF_ERROR(ReadAt(begin, rest));
   }
 }

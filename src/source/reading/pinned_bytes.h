@@ -9,23 +9,21 @@
 
 #include "base/thread_pool.h"
 #include "format/object_decoder.h"
-#include "partingest/object_store.h"
 #include "source/reading/content_digest.h"
+#include "source/reading/version_reader.h"
 
 namespace partingest {
 
 // One object version, read from a store in ranges, one range ahead of the decoder.
 class PinnedBytes final : public StoredBytes {
  public:
-  // `store` fills every read, as WithRetries makes it. `head` is the object's first bytes, fetched
-  // already. Reads ahead run on `io`. All the references outlive it.
-  PinnedBytes(ObjectStore& store, const ObjectInfo& object, std::string head, size_t range,
-              ThreadPool& io);
+  // `head` is what object.ReadHead gave. Reads ahead run on `io`. The references outlive it.
+  PinnedBytes(const VersionReader& object, std::string head, size_t range, ThreadPool& io);
   PinnedBytes(const PinnedBytes&) = delete;
   PinnedBytes& operator=(const PinnedBytes&) = delete;
   ~PinnedBytes() override;
 
-  uint64_t size() const override { return object_.size; }
+  uint64_t size() const override { return object_.size(); }
   absl::StatusOr<std::string_view> Next() override;
   absl::Status ReadAt(uint64_t offset, std::span<char> out) override;
 
@@ -38,8 +36,7 @@ class PinnedBytes final : public StoredBytes {
  private:
   void ReadAhead();
 
-  ObjectStore& store_;
-  const ObjectInfo& object_;
+  const VersionReader& object_;
   const size_t range_;
   ThreadPool& io_;
   // `current_` holds the bytes that end at `position_`.

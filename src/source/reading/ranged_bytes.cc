@@ -8,9 +8,10 @@ namespace partingest {
 
 absl::StatusOr<std::string_view> RangedBytes::Next() {
   PARTINGEST_RETURN_IF_ERROR(error_);
-  if (position_ == object_.size) return std::string_view();
-  current_.resize(std::min<uint64_t>(range_, object_.size - position_));
-  error_ = store_.Read(object_, position_, current_).status();
+  if (position_ == object_.size()) return std::string_view();
+  current_.resize(std::min<uint64_t>(range_, object_.size() - position_));
+  error_ = position_ == 0 && !digest_ ? object_.ReadHead(current_, *limits_)
+                                      : object_.Read(position_, current_);
   PARTINGEST_RETURN_IF_ERROR(error_);
   position_ += current_.size();
   if (digest_) digest_->Add(current_);
@@ -23,13 +24,13 @@ absl::Status RangedBytes::ReadAt(uint64_t offset, std::span<char> out) {
   if (offset >= held && offset + out.size() <= position_) {
     current_.copy(out.data(), out.size(), offset - held);
   } else {
-    error_ = store_.Read(object_, offset, out).status();
+    error_ = object_.Read(offset, out);
   }
   return error_;
 }
 
 absl::StatusOr<std::string> RangedBytes::Checksum() {
-  while (position_ < object_.size) PARTINGEST_RETURN_IF_ERROR(Next().status());
+  while (position_ < object_.size()) PARTINGEST_RETURN_IF_ERROR(Next().status());
   return digest_->Finish();
 }
 

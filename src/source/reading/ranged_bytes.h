@@ -10,22 +10,21 @@
 
 #include "base/digest.h"
 #include "format/object_decoder.h"
-#include "partingest/object_store.h"
+#include "source/reading/version_reader.h"
 
 namespace partingest {
 
-// One object version, read a range at a time on the caller's thread, and checksummed on the way if
-// that is asked for.
+// One object version, read a range at a time on the caller's thread.
 class RangedBytes final : public StoredBytes {
  public:
-  // `store` fills every read, as WithRetries makes it, and outlives this.
-  RangedBytes(ObjectStore& store, ObjectInfo object, size_t range,
-              std::optional<Digest::Kind> checksum = std::nullopt)
-      : store_(store), object_(std::move(object)), range_(range) {
-    if (checksum) digest_.emplace(*checksum);
-  }
+  // `store` fills every read, as WithRetries makes it. It and `limits` outlive this.
+  RangedBytes(ObjectStore& store, ObjectInfo object, size_t range, const Limits& limits)
+      : object_(store, std::move(object)), range_(range), limits_(&limits) {}
+  // Checksums the bytes on the way, so only the stored ones will do.
+  RangedBytes(ObjectStore& store, ObjectInfo object, size_t range, Digest::Kind checksum)
+      : object_(store, std::move(object)), range_(range), digest_(std::in_place, checksum) {}
 
-  uint64_t size() const override { return object_.size; }
+  uint64_t size() const override { return object_.size(); }
   absl::StatusOr<std::string_view> Next() override;
   absl::Status ReadAt(uint64_t offset, std::span<char> out) override;
 
@@ -36,9 +35,10 @@ class RangedBytes final : public StoredBytes {
   const absl::Status& error() const { return error_; }
 
  private:
-  ObjectStore& store_;
-  const ObjectInfo object_;
+  VersionReader object_;
   const size_t range_;
+  // One of these two is set.
+  const Limits* limits_ = nullptr;
   std::optional<Digest> digest_;
   // `current_` holds the bytes that end at `position_`.
   std::string current_;

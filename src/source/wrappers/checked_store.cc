@@ -54,6 +54,12 @@ class CheckedStore final : public StoreWrapper {
                               std::span<char> out) override {
     return WithoutExceptions("read", object.key, [&] { return inner().Read(object, offset, out); });
   }
+
+  absl::Status ReadDecompressed(const ObjectInfo& object,
+                                absl::FunctionRef<absl::Status(std::string_view)> take) override {
+    return WithoutExceptions("read", object.key,
+                             [&] { return inner().ReadDecompressed(object, take); });
+  }
 };
 
 }  // namespace

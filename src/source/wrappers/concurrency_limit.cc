@@ -38,6 +38,14 @@ class ConcurrencyLimit final : public StoreWrapper {
     return read;
   }
 
+  absl::Status ReadDecompressed(const ObjectInfo& object,
+                                absl::FunctionRef<absl::Status(std::string_view)> take) override {
+    const int64_t cuts = Enter();
+    absl::Status read = inner().ReadDecompressed(object, take);
+    Leave(cuts, read);
+    return read;
+  }
+
   absl::Status PutIfAbsent(std::string_view key, std::string_view data) override {
     const int64_t cuts = Enter();
     absl::Status put = inner().PutIfAbsent(key, data);

@@ -37,6 +37,15 @@ class CountingStore final : public StoreWrapper {
     return size;
   }
 
+  absl::Status ReadDecompressed(const ObjectInfo& object,
+                                absl::FunctionRef<absl::Status(std::string_view)> take) override {
+    ++counts_->reads;
+    return inner().ReadDecompressed(object, [&](std::string_view piece) {
+      counts_->bytes_read += std::ssize(piece);
+      return take(piece);
+    });
+  }
+
   absl::Status PutIfAbsent(std::string_view key, std::string_view data) override {
     ++counts_->puts;
     return inner().PutIfAbsent(key, data);

@@ -100,6 +100,12 @@ class FaultJudge final : public StoreWrapper {
     return outage ? Tagged(read.status(), kOutageTag) : read;
   }
 
+  // It follows a Read that the store answered, so a fault is this object's own.
+  absl::Status ReadDecompressed(const ObjectInfo& object,
+                                absl::FunctionRef<absl::Status(std::string_view)> take) override {
+    return inner().ReadDecompressed(object, take);
+  }
+
  private:
   void Remember(const ListRequest& request, const ListPage& page) {
     const std::scoped_lock lock(mutex_);

@@ -58,6 +58,15 @@ class RateLimitedStore final : public StoreWrapper {
     return inner().Read(object, offset, out);
   }
 
+  absl::Status ReadDecompressed(const ObjectInfo& object,
+                                absl::FunctionRef<absl::Status(std::string_view)> take) override {
+    PARTINGEST_RETURN_IF_ERROR(AwaitTurn(0));
+    return inner().ReadDecompressed(object, [&](std::string_view piece) {
+      PARTINGEST_RETURN_IF_ERROR(AwaitTurn(piece.size(), 0));
+      return take(piece);
+    });
+  }
+
   absl::Status PutIfAbsent(std::string_view key, std::string_view data) override {
     PARTINGEST_RETURN_IF_ERROR(AwaitTurn(data.size()));
     return inner().PutIfAbsent(key, data);
@@ -69,14 +78,14 @@ class RateLimitedStore final : public StoreWrapper {
   }
 
  private:
-  absl::Duration Book(size_t bytes) {
+  absl::Duration Book(size_t bytes, int requests) {
     const std::scoped_lock lock(mutex_);
     const absl::Time now = clock_->Now();
-    return std::max(requests_.Book(1, now), bytes_.Book(static_cast<double>(bytes), now));
+    return std::max(requests_.Book(requests, now), bytes_.Book(static_cast<double>(bytes), now));
   }
 
-  absl::Status AwaitTurn(size_t bytes) {
-    const absl::Duration wait = Book(bytes);
+  absl::Status AwaitTurn(size_t bytes, int requests = 1) {
+    const absl::Duration wait = Book(bytes, requests);
     if (wait == absl::ZeroDuration() || clock_->SleepFor(wait, stop_)) return absl::OkStatus();
     return absl::CancelledError("stopped while waiting for the rate limit");
   }

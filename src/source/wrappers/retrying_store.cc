@@ -47,6 +47,22 @@ class RetryingStore final : public StoreWrapper {
     return done;
   }
 
+  // Such a transfer cannot resume, so it starts over and drops what `take` has had.
+  absl::Status ReadDecompressed(const ObjectInfo& object,
+                                absl::FunctionRef<absl::Status(std::string_view)> take) override {
+    uint64_t taken = 0;
+    return Repeat([&] {
+      uint64_t again = taken;
+      return inner().ReadDecompressed(object, [&](std::string_view piece) {
+        if (stop_.stop_requested()) return absl::CancelledError("asked to stop");
+        const size_t old = std::min<uint64_t>(again, piece.size());
+        again -= old;
+        taken += piece.size() - old;
+        return take(piece.substr(old));
+      });
+    });
+  }
+
   absl::Status PutIfAbsent(std::string_view key, std::string_view data) override {
     int attempts = 0;
     absl::Status status = Repeat([&] {

@@ -91,6 +91,26 @@ TEST_F(GcsTest, OtherBytesThanThoseAskedForAreRefused) {
   EXPECT_EQ(buffer, "......");
 }
 
+TEST_F(GcsTest, ADecompressedObjectComesWholeOrNotAtAll) {
+  const std::string content(300'000, 'x');
+  std::string taken;
+  const auto read = [&](const std::string& generation, std::optional<size_t> cut_at) {
+    server.Add({200,
+                content,
+                {{"x-goog-generation", generation}, {"x-goog-hash", "crc32c=AAAAAA=="}},
+                cut_at});
+    return store->ReadDecompressed({"key", "7", 10}, [&](std::string_view piece) {
+      taken += piece;
+      return absl::OkStatus();
+    });
+  };
+  ASSERT_OK(read("7", std::nullopt));
+  EXPECT_TRUE(taken == content);
+  EXPECT_THAT(LastRequest(), AllOf(HasSubstr("ifGenerationMatch=7"), Not(HasSubstr("Range"))));
+  EXPECT_ERROR(read("7", 200'000), kUnavailable);
+  EXPECT_ERROR(read("8", std::nullopt), kAborted);
+}
+
 TEST_F(GcsTest, ABrokenTransferIsAShortRead) {
   std::string data(600'000, ' ');
   for (size_t i = 0; i < data.size(); ++i) data[i] = static_cast<char>(i % 251);

@@ -35,10 +35,6 @@ struct GcsOptions {
 
   // A request is given up when connecting takes this long, or no byte has moved for this long.
   absl::Duration stall_timeout = absl::Seconds(30);
-
-  // An access token that a table's catalog has handed out, in place of other credentials. It does
-  // not belong in a pipeline file.
-  std::string vended_token;
 };
 
 // These do no I/O. kInvalidArgument names the setting.

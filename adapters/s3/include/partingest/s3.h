@@ -55,12 +55,6 @@ struct S3Options {
   // A request is given up when no byte has moved for this long.
   absl::Duration stall_timeout = absl::Seconds(30);
 
-  // Keys that a table's catalog has handed out, in place of any others. They do not belong in a
-  // pipeline file.
-  std::string vended_key_id;
-  std::string vended_secret;
-  std::string vended_token;
-
   // Addresses a bucket at `endpoint` as BUCKET.HOST, for a server that refuses paths.
   bool virtual_hosted = false;
 };
