@@ -61,9 +61,7 @@ std::string PartitionTable(const PipelineStatus& status) {
 
 std::string DescribeFlags(const PipelineStatus& status) {
   std::string text;
-  for (const DayStatus& day : status.days) {
-    if (day.flag != DayFlag::kNone) text += ExplainFlag(day) + ".\n";
-  }
+  for (const std::string& sentence : ExplainFlags(status.days)) text += sentence + ".\n";
   for (const PartitionStatus& partition : status.partitions) {
     if (partition.objects_vanished == 0) continue;
     text += fmt::format("{} has rows from {} that the store no longer lists.\n",
@@ -154,8 +152,7 @@ Command StatusCommand() {
           "Reads only the ledger, and exits 0 whatever it shows. A partition is unseen (never "
           "listed), open (can still receive data), complete, empty, or failed (holds a failed "
           "object or a refusal). A closed day that is empty, lacks hours or is far below its "
-          "neighbours is "
-          "flagged.",
+          "neighbours is flagged.",
       .options =
           {
               kPipelinesOption,

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -70,8 +71,9 @@ struct DayStatus {
   std::vector<std::string> missing_hours;
 };
 
-// Why a day is flagged, as a sentence. Empty for kNone.
-std::string ExplainFlag(const DayStatus& day);
+// Why these days, which are in order, are flagged: a sentence for each, or for each run of empty
+// ones.
+std::vector<std::string> ExplainFlags(std::span<const DayStatus> days);
 
 // How up to date the whole pipeline is. A member is empty if its event has not happened yet.
 struct Freshness {

@@ -43,6 +43,9 @@ class SweepMap {
 // When the sweep last listed the partition that begins at `time`, if it has.
 std::optional<absl::Time> LastSwept(const SweepNote& note, absl::Time time);
 
+// Runs that are closer together than this are most likely somebody trying things out.
+inline constexpr absl::Duration kShortestSchedule = absl::Seconds(50);
+
 // The usual time between routine runs. Nothing until there have been two.
 std::optional<absl::Duration> RunInterval(const SweepNote& note);
 

@@ -83,6 +83,22 @@ class SweepPromiseTest(CommandTest):
         self.assertRegex(self.text("metrics"), r'late_file_wait_seconds\{age="2d".*\} 3600\n')
         self.assertIn("How soon a late file is found", self.text("report"))
 
+    def test_runs_made_by_hand_are_no_schedule(self):
+        self.configure(source={"sweep": 8})
+        self.put("event_date=2025-06-01/a.json", events("a"))
+        self.put(key(3), events("b"))
+        for second in (10, 20, 30):
+            self.call("run", "pipeline.json", "--now", f"2025-08-04T09:00:{second}Z")
+        self.assertEqual(self.json("status")["sweep_waits"], [])
+
+    def test_a_run_of_empty_days_is_one_line(self):
+        for day in set(range(1, 32)) - {2, 11, 12, 13}:
+            self.put(f"event_date=2025-07-{day:02}/a.json", events(str(day)))
+        self.json("run")
+        for text in self.text("status"), self.text("verify", "--date", "2025-07"):
+            self.assertIn("2025-07-02 closed with no records", text)
+            self.assertIn("2025-07-11 to 2025-07-13 closed with no records", text)
+
     def test_init_widens_the_window_for_a_feed_that_comes_late(self):
         for day in range(1, 21):
             name = f"event_date=2025-07-{day:02}/a.json"

@@ -40,6 +40,13 @@ class DialectsTest(CommandTest):
         self.json("erase", "--column", "_id", "--value", "Total")
         self.assertEqual(self.ids(), ["a", "b"])
 
+    def test_a_footer_setting_does_not_hide_a_change_of_ids(self):
+        self.put(key(4, "a.csv"), b"id,status\na,sent\nb,open\nTotal,1\n")
+        self.json("run")
+        csv = {"skip_footer": 1, "skip_lines": 1, "header": False, "names": ["status", "id"]}
+        self.configure(records={"csv": csv})
+        self.assertIn("no longer gives that id", self.json("run", exits=2)["error"])
+
     def test_every_type_of_orc(self):
         end = datetime.datetime(9999, 12, 31, 1, 2, 3)
         values = {

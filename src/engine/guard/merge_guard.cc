@@ -49,6 +49,7 @@ class MergeGuard final : public SourceVisitor {
     PARTINGEST_RETURN_IF_ERROR(sorter_.Drain(
         [this](int64_t side, std::string_view packed) { return Gather(side, packed); },
         [this] { return CompareGroup(); }));
+    PARTINGEST_RETURN_IF_ERROR(FinishObject());
     return whole_ && listed.ok();
   }
 
@@ -74,10 +75,10 @@ class MergeGuard final : public SourceVisitor {
     const int64_t more_rejects =
         std::max<int64_t>(read.counts.rejects - (known ? known->rejects : 0), 0);
     const RecordOptions& records = spec_.options.records;
-    const bool narrowed = (records.csv.skip_footer > 0 || !records.members.empty()) && known &&
-                          read.counts.records < known->records;
-    PackInteger(int64_t{narrowed} + more_rejects + read.counts.filtered + read.counts.erased,
-                packed);
+    const bool narrows = known && (records.csv.skip_footer > 0 || !records.members.empty());
+    const int64_t left_out =
+        narrows ? std::max<int64_t>(known->records - read.counts.records, 0) : 0;
+    PackInteger(left_out + more_rejects + read.counts.filtered + read.counts.erased, packed);
     return sorter_.Add(GroupOf(candidate.object.key, ""), kObjectEntry, packed);
   }
 
@@ -90,6 +91,17 @@ class MergeGuard final : public SourceVisitor {
     std::string id;
     std::string time;
     std::string order;
+  };
+
+  struct Compared {
+    std::string key;
+    std::string version;
+    // How many of its records may have had a row, and give none now.
+    int64_t dropped = 0;
+    bool keeps_ids = false;
+    bool gives_new_ids = false;
+    int64_t ids_gone = 0;
+    Entry first_gone;
   };
 
   static uint64_t HashOf(std::string_view key) { return Fingerprint().Add(key).value(); }
@@ -130,12 +142,13 @@ class MergeGuard final : public SourceVisitor {
   absl::Status Gather(int64_t side, std::string_view packed) {
     const auto text = [&] { return std::string(UnpackText(packed)); };
     if (side == kObjectEntry) {
-      object_ = {.key = text(), .version = text()};
-      more_rejects_ = UnpackInteger(packed) > 0;
+      PARTINGEST_RETURN_IF_ERROR(FinishObject());
+      object_ = {.key = text(), .version = text(), .dropped = UnpackInteger(packed)};
       return absl::OkStatus();
     }
     Entry entry{.key = text(), .version = text(), .id = text(), .time = text(), .order = text()};
     if (side == kRecordEntry) {
+      (rows_.empty() ? object_.gives_new_ids : object_.keeps_ids) = true;
       // A row from before its `order_by` column was added loses to any record.
       std::erase_if(rows_, [&](const Entry& row) {
         return row.time == entry.time && (row.order.empty() || row.order == entry.order);
@@ -150,13 +163,24 @@ class MergeGuard final : public SourceVisitor {
   absl::Status CompareGroup() {
     const std::vector<Entry> rows = std::exchange(rows_, {});
     const std::optional<Entry> record = std::exchange(record_, std::nullopt);
-    // A record that has become a reject, or is now dropped, gives no row.
-    if (rows.empty() || (!record && more_rejects_)) return absl::OkStatus();
-    const Entry& row = rows.front();
+    if (rows.empty()) return absl::OkStatus();
+    if (record || object_.dropped == 0) return Refusal(rows.front(), record);
+    if (object_.ids_gone++ == 0) object_.first_gone = rows.front();
+    return absl::OkStatus();
+  }
+
+  // A record that has become a reject, or is now dropped, gives no row. That cannot explain a file
+  // that gives only new ids, and has lost more ids than records.
+  absl::Status FinishObject() const {
+    const bool renamed =
+        object_.gives_new_ids && !object_.keeps_ids && object_.ids_gone > object_.dropped;
+    return renamed ? Refusal(object_.first_gone, std::nullopt) : absl::OkStatus();
+  }
+
+  absl::Status Refusal(const Entry& row, const std::optional<Entry>& record) const {
     std::string effect =
         "the file no longer gives that id (see records.path, records.csv, hash and from_key), so "
-        "the "
-        "record would get a second row";
+        "the record would get a second row";
     if (record && record->time != row.time) {
       effect = fmt::format(
           R"(its time is "{}" and not "{}" (see records.time, its format and source.timezone). This )"
@@ -184,8 +208,7 @@ class MergeGuard final : public SourceVisitor {
   bool whole_ = true;
 
   // The object being compared; and of its current id, the rows that no record has matched yet.
-  Entry object_;
-  bool more_rejects_ = false;
+  Compared object_;
   std::vector<Entry> rows_;
   std::optional<Entry> record_;
 };

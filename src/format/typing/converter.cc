@@ -37,8 +37,7 @@ Converter::Converter(const Column& column, const PipelineOptions& options, absl:
                      JsonParser& json)
     : type_(column.type),
       csv_(&options.records.csv),
-      thousands_(csv_->thousands.empty() && csv_->decimal_comma ? std::string_view(".")
-                                                                : csv_->thousands),
+      thousands_(ThousandsMark(*csv_)),
       hides_values_(HidesValues(options.records)),
       times_(zone, column.format.empty() ? options.records.time_format : column.format),
       json_(&json) {}

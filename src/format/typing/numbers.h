@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "partingest/record_options.h"
 #include "partingest/schema.h"
 
 namespace partingest {
@@ -28,6 +29,11 @@ std::optional<int64_t> ParseInt64(std::string_view text);
 std::optional<double> ParseDouble(std::string_view text);
 // Sets `out` to the text of a decimal Value, if the number fits `type` exactly.
 bool ParseDecimal(std::string_view text, const ColumnType& type, std::string& out);
+
+// What groups digits in these files. Empty if nothing does.
+inline std::string_view ThousandsMark(const CsvOptions& csv) {
+  return csv.thousands.empty() && csv.decimal_comma ? std::string_view(".") : csv.thousands;
+}
 
 // Sets `out` to "1234.5" for "1.234,5" and the like. False if `thousands` stands elsewhere than
 // between groups of digits, or there is a point that marks no decimals.

@@ -9,6 +9,7 @@
 #include "fmt/format.h"
 #include "partingest/cost.h"
 #include "partingest/monitor.h"
+#include "state/sweep_map.h"
 
 namespace partingest {
 namespace {
@@ -249,9 +250,9 @@ class WorkloadMeter {
     for (size_t i = 1; i < history.runs.size(); ++i) {
       gaps.push_back(history.runs[i].started - history.runs[i - 1].started);
     }
-    // A few runs in quick succession are somebody trying things out, and no schedule.
+    // Only many quick runs are a schedule.
     constexpr int kMostByHand = 20;
-    const auto is_quick = [](absl::Duration gap) { return gap < absl::Seconds(50); };
+    const auto is_quick = [](absl::Duration gap) { return gap < kShortestSchedule; };
     if (std::ranges::count_if(gaps, is_quick) < kMostByHand) std::erase_if(gaps, is_quick);
     if (gaps.size() < 2) {
       workload_.doubts["interval"] = "The ledger has too few runs to tell how often they are made.";

@@ -59,14 +59,14 @@ std::optional<ColumnType::Kind> NumberKind(const SampledField& field, const CsvO
   bool integers = true;
   bool doubles = true;
   bool any_finite = false;
+  const std::string_view thousands = ThousandsMark(csv);
   std::string respelled;
   const bool numbers = AllValues(field, [&](Cell::Kind kind, std::string_view text) {
     if (kind == Cell::kString && IsIn("NaN Infinity -Infinity", text)) {
       integers = false;
       return true;
     }
-    if (kind == Cell::kText && (csv.decimal_comma || !csv.thousands.empty())) {
-      const std::string_view thousands = csv.decimal_comma ? "." : ",";
+    if (kind == Cell::kText && !thousands.empty()) {
       if (!Ungroup(text, thousands, csv.decimal_comma ? ',' : '.', respelled)) return false;
       text = respelled;
     }

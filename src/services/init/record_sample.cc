@@ -22,12 +22,14 @@ class SampleWriter final : public RecordWriter {
     members_ = &members;
     member_ = nullptr;
     odd_rows_ = 0;
+    ends_in_totals_ = false;
     records_ = 0;
     bytes_ = 0;
     positions_.clear();
   }
 
   size_t odd_rows() const { return odd_rows_; }
+  bool ends_in_totals() const { return ends_in_totals_; }
   bool full() const {
     constexpr size_t kRecordsPerObject = 2000;
     constexpr size_t kBytesPerObject = size_t{2} << 20;
@@ -76,7 +78,7 @@ class SampleWriter final : public RecordWriter {
     if (member_ != nullptr) ++member_->records;
     if (full()) return Count("");
     odd_rows_ = LooksLikeTotals(fields) ? odd_rows_ + 1 : 0;
-    sample_.has_totals = sample_.has_totals || odd_rows_ > 0;
+    ends_in_totals_ = odd_rows_ > 0;
     while (positions_.size() < fields.size()) {
       const std::string number = std::to_string(positions_.size() + 1);
       positions_.push_back(FieldIndex(number, true));
@@ -136,6 +138,7 @@ class SampleWriter final : public RecordWriter {
   const MemberChoice* members_ = nullptr;
   RecordSample::Member* member_ = nullptr;
   size_t odd_rows_ = 0;
+  bool ends_in_totals_ = false;
   size_t records_ = 0;
   size_t bytes_ = 0;
 };
@@ -189,7 +192,10 @@ absl::StatusOr<RecordSample> SampleRecords(std::span<SampledObject> objects,
     const bool gave_records = sample.records() > before;
     if (gave_records) {
       ++sample.objects;
-      if (status.ok() && !writer.full()) sample.odd_last_rows.push_back(writer.odd_rows());
+      if (status.ok() && !writer.full()) {
+        sample.odd_last_rows.push_back(writer.odd_rows());
+        sample.has_totals = sample.has_totals || writer.ends_in_totals();
+      }
       sample.formats.insert(reader.kind().format);
     }
     if (!status.ok() && !(gave_records && absl::IsOutOfRange(status))) {

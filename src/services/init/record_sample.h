@@ -51,7 +51,7 @@ struct RecordSample {
   // The decoders' own.
   std::set<std::string> warnings;
   // For each object that was read to its end, how many of its last rows were rejects or totals; and
-  // whether any were totals.
+  // whether any of those were totals.
   std::vector<size_t> odd_last_rows;
   bool has_totals = false;
   // The files of archives and the sheets that have a header, by name.

@@ -49,20 +49,7 @@ DayStatus AddUp(const std::string& date, std::span<const PartitionStatus> partit
   return day;
 }
 
-}  // namespace
-
-std::string_view ToString(DayFlag flag) {
-  constexpr std::array<std::string_view, 4> kNames = {"none", "empty", "low", "gaps"};
-  return kNames[static_cast<size_t>(flag)];
-}
-
-std::string ExplainFlag(const DayStatus& day) {
-  if (day.flag == DayFlag::kEmpty) return day.date + " closed with no records";
-  if (day.flag == DayFlag::kLow) {
-    return fmt::format("{} has {}, where about {} are usual", day.date,
-                       FormatCount(day.records, "record"), FormatCount(day.usual_records));
-  }
-  if (day.flag == DayFlag::kNone) return "";
+std::string ExplainGaps(const DayStatus& day) {
   std::vector<std::string> hours;
   hours.reserve(day.missing_hours.size());
   for (const std::string& label : day.missing_hours)
@@ -71,6 +58,35 @@ std::string ExplainFlag(const DayStatus& day) {
       "{} has no object in {} that the days around it fill ({}); source.min_objects makes that a "
       "failure",
       day.date, FormatCount(std::ssize(hours), "hour"), fmt::join(hours, ", "));
+}
+
+}  // namespace
+
+std::string_view ToString(DayFlag flag) {
+  constexpr std::array<std::string_view, 4> kNames = {"none", "empty", "low", "gaps"};
+  return kNames[static_cast<size_t>(flag)];
+}
+
+std::vector<std::string> ExplainFlags(std::span<const DayStatus> days) {
+  std::vector<std::string> sentences;
+  for (size_t i = 0; i < days.size(); ++i) {
+    const DayStatus& day = days[i];
+    if (day.flag == DayFlag::kEmpty) {
+      while (i + 1 < days.size() && days[i + 1].flag == DayFlag::kEmpty &&
+             DayNumber(days[i + 1].date) == DayNumber(days[i].date) + 1) {
+        ++i;
+      }
+      const std::string until = days[i].date == day.date ? "" : " to " + days[i].date;
+      sentences.push_back(day.date + until + " closed with no records");
+    } else if (day.flag == DayFlag::kLow) {
+      sentences.push_back(fmt::format("{} has {}, where about {} are usual", day.date,
+                                      FormatCount(day.records, "record"),
+                                      FormatCount(day.usual_records)));
+    } else if (day.flag == DayFlag::kGaps) {
+      sentences.push_back(ExplainGaps(day));
+    }
+  }
+  return sentences;
 }
 
 int64_t DayNumber(std::string_view label) {
@@ -245,11 +261,7 @@ absl::StatusOr<std::vector<std::string>> DoubtsAbout(const Coverage& coverage,
                                                .last = layout.At(range.last.end + reach).label}));
   const std::vector<PartitionStatus> shown = coverage.Deciding(range, known);
   PARTINGEST_ASSIGN_OR_RETURN(const Days days, Days::Of(coverage, known, shown));
-  std::vector<std::string> doubts;
-  for (const DayStatus& day : days.TouchedBy(shown)) {
-    if (day.flag != DayFlag::kNone) doubts.push_back(ExplainFlag(day));
-  }
-  return doubts;
+  return ExplainFlags(days.TouchedBy(shown));
 }
 
 }  // namespace partingest

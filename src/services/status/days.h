@@ -17,7 +17,7 @@ namespace partingest {
 // is a multiple of 7, and so is a January's of 12.
 int64_t DayNumber(std::string_view label);
 
-// ExplainFlag for each flagged day that a range touches. It reads a month of partitions on each
+// ExplainFlags for the days that a range touches. It reads a month of partitions on each
 // side.
 absl::StatusOr<std::vector<std::string>> DoubtsAbout(const Coverage& coverage,
                                                      const LedgerView& view,

@@ -64,7 +64,7 @@ absl::StatusOr<std::vector<PartitionFacts>> ReadKnown(const LedgerView& view) {
 void PredictWaits(const Coverage& coverage, const SourceOptions& source, PipelineStatus& status) {
   const std::optional<SweepModel> model =
       ModelOf(coverage.sweep(), source, coverage.layout().period());
-  if (!model) return;
+  if (!model || model->interval < kShortestSchedule) return;
   status.sweep_needed = model->PagesNeeded();
   for (absl::Duration age = std::max(model->youngest, model->period); age < 2 * model->oldest;
        age *= 2) {

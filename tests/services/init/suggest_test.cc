@@ -288,6 +288,7 @@ TEST(SuggestCsvTest, FindsTheSettingsThatARunDoesNotDetect) {
            {{.long_delimiter = "|~|"}, "name|~|n\n" + Lines("a|b|~|#")},
            {{.skip_footer = 1}, "name,n\n" + Lines("a,#") + "Total,5\n"},
            {{}, "name,n\n" + Lines("a,#") + "cut"},
+           {{}, "name,n\nTotal,5\n" + Lines("a,#") + "cut"},
            {{.thousands = ","}, "name,n,m\n" + Lines("a,\"#,000\",0.5")},
            {{.short_rows = ShortRows::kNull},
             "name,n,why\n" + Lines("a,#,x") + Lines("b,#") + "c,1,y"}}) {
