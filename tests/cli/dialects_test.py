@@ -4,10 +4,11 @@ import datetime
 import decimal
 import io
 import json
+import zipfile
 
 import pyarrow as pa
 import pyarrow.orc
-from harness import CommandTest, key
+from harness import NOW, CommandTest, key
 
 
 class DialectsTest(CommandTest):
@@ -21,6 +22,21 @@ class DialectsTest(CommandTest):
         for name in "bc":
             self.put(key(4, name), f"id,status\n{name},sent\nTotal,1\n".encode())
         self.assertEqual(len(self.json("run")["warnings"]), 1)
+
+    def test_init_writes_a_pipeline_for_each_kind_of_member(self):
+        for day in (3, 4):
+            archive = io.BytesIO()
+            with zipfile.ZipFile(archive, "w") as files:
+                files.writestr(f"Opens_080{day}.csv", f"id,device\na{day},ios\nb{day},web\n")
+                files.writestr("Table1.csv", f"job,subject\nj{day},hello\n")
+                files.writestr("Table2.csv", f"list,size\nl{day},5\n")
+            self.put(key(day, "tracking.zip"), archive.getvalue())
+        self.call("init", "exports", "--output", "made")
+        files = sorted(self.root.glob("made/*.json"))
+        self.assertEqual([file.stem for file in files], ["opens", "table1", "table2"])
+        self.call("run", *map(str, files), "--now", NOW)
+        counts = [self.sql(f"SELECT count(*) FROM {f.stem}", "made/warehouse.db") for f in files]
+        self.assertEqual(counts, [[(4,)], [(2,)], [(2,)]])
 
     def test_a_corrected_setting_mends_the_table(self):
         self.configure(sink={"mode": "append"})

@@ -1,16 +1,13 @@
 #include "services/init/dialect_guess.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <span>
 #include <tuple>
 #include <utility>
 
 #include "base/status.h"
-#include "base/text.h"
 #include "fmt/format.h"
-#include "model/layout/key_filter.h"
-#include "services/init/kind_guess.h"
+#include "services/init/member_guess.h"
 
 namespace partingest {
 namespace {
@@ -20,42 +17,19 @@ auto TroubleOf(const RecordSample& sample) {
   return std::tuple(sample.failures.size(), sample.rejects, sample.fields.size());
 }
 
-// With a '*' for the folders and for each number, which change from day to day.
-std::string MemberGlob(std::string_view path) {
-  std::string glob;
-  for (const char c : path.substr(path.rfind('/') + 1)) {
-    if (!IsDecimalDigit(c)) {
-      glob.append(c == '*' || c == '?' || c == '[' || c == '\\' ? "\\" : "").push_back(c);
-    } else if (!glob.ends_with('*')) {
-      glob.push_back('*');
-    }
-  }
-  return glob;
-}
-
 // Chooses the members that are like the largest, if there are others.
 bool GuessMembers(const RecordSample& sample, RecordOptions& records, Doubts& doubts) {
-  const auto largest = std::ranges::max_element(
-      sample.members, {}, [](const auto& member) { return member.second.records; });
-  const auto is_like = [&](const RecordSample::Member& member) {
-    const std::vector<std::string>& main = largest->second.header;
-    return AreAlike({member.header.begin(), member.header.end()}, {main.begin(), main.end()});
-  };
-  std::set<std::string> globs;
-  for (const auto& [path, member] : sample.members) {
-    if (is_like(member)) globs.insert(MemberGlob(path));
-  }
+  const std::vector<MemberKind> kinds = FindMemberKinds(sample);
+  if (kinds.size() < 2) return false;
+  records.members = kinds.front().globs;
   std::vector<std::string> others;
-  for (const auto& [path, member] : sample.members) {
-    if (!is_like(member) && !MatchesAnyGlob({globs.begin(), globs.end()}, path)) {
-      others.push_back(path);
-    }
+  for (const MemberKind& kind : std::span(kinds).subspan(1)) {
+    others.insert(others.end(), kind.paths.begin(), kind.paths.end());
   }
-  if (others.empty()) return false;
-  records.members.assign(globs.begin(), globs.end());
+  std::ranges::sort(others);
   doubts.push_back(fmt::format(
-      "records.members: it leaves out {}, whose fields differ. For those, copy this file and "
-      "change its name, members and columns.",
+      "records.members: it leaves out {}, whose fields differ. `init --output FOLDER` writes a "
+      "pipeline for each kind.",
       QuotedList(others)));
   return true;
 }

@@ -21,6 +21,7 @@
 #include "services/init/identity_guess.h"
 #include "services/init/key_sample.h"
 #include "services/init/kind_guess.h"
+#include "services/init/member_guess.h"
 #include "services/init/pace_guess.h"
 #include "services/init/personal_guess.h"
 #include "services/init/record_sample.h"
@@ -251,13 +252,31 @@ class StoreStudy {
     });
   }
 
-  absl::StatusOr<Suggestion> Suggest(const std::string& name, const FileKind& kind,
-                                     FilePart part) const {
+  // One with no name or glob, unless the files are archives or workbooks whose members differ.
+  absl::StatusOr<std::vector<MemberKind>> MemberKinds(const FileKind& kind) const {
+    constexpr size_t kArchivesSampled = 4;
+    uint64_t ranged_budget = kRangedReadBudget;
+    std::vector<SampledObject> objects;
+    for (const ObjectInfo& object : Spread(kind.objects, kArchivesSampled)) {
+      objects.emplace_back(*store_, object, ranged_budget);
+    }
+    RecordOptions records = Shared().records;
+    Doubts unused;
+    PARTINGEST_RETURN_IF_ERROR(SettleReading(objects, request_.formats, records, unused).status());
+    if (std::exchange(records.members, {}).empty()) return std::vector<MemberKind>(1);
+    PARTINGEST_ASSIGN_OR_RETURN(const RecordSample sample,
+                                SampleRecords(objects, records, request_.formats));
+    return FindMemberKinds(sample);
+  }
+
+  absl::StatusOr<Suggestion> Suggest(const std::string& name, const FileKind& kind, FilePart part,
+                                     const MemberKind& members = {}) const {
     Doubts doubts = source_doubts_;
     PARTINGEST_ASSIGN_OR_RETURN(
         SourceGuess source, GuessSource({kind.objects, keys_.has_delta_log}, kind.folders, doubts));
     PipelineOptions options = Shared();
     options.name = name;
+    options.records.members = members.globs;
     if (part == FilePart::kExtending) {
       options.sink.url =
           SharesSink()
@@ -343,11 +362,14 @@ absl::StatusOr<SuggestedFiles> SuggestPipelines(ObjectStore& store, const Sugges
   SuggestedFiles files;
   ColumnNamer namer;
   for (const FileKind& kind : kinds) {
-    const std::vector<std::string> words = WordsOf(kind.name);
-    const std::string name =
-        namer.Name(words.empty() ? request.name : fmt::format("{}", fmt::join(words, "_")));
-    PARTINGEST_ASSIGN_OR_RETURN(files.pipelines[name + ".json"],
-                                study.Suggest(name, kind, FilePart::kExtending));
+    PARTINGEST_ASSIGN_OR_RETURN(const std::vector<MemberKind> parts, study.MemberKinds(kind));
+    for (const MemberKind& members : parts) {
+      const std::vector<std::string> words = WordsOf(kind.name + "_" + members.name);
+      const std::string name =
+          namer.Name(words.empty() ? request.name : fmt::format("{}", fmt::join(words, "_")));
+      PARTINGEST_ASSIGN_OR_RETURN(files.pipelines[name + ".json"],
+                                  study.Suggest(name, kind, FilePart::kExtending, members));
+    }
   }
   files.base = study.Base();
   return files;
