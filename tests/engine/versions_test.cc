@@ -7,6 +7,16 @@ namespace {
 
 using Versions = Site;
 
+TEST_F(Versions, AFileThatIsNowEmptyCannotChangePartitionWhileAMergeKeepsItsRows) {
+  store->Put(Key(3, "a"), Events({"a"}));
+  Load();
+  store->Put(Key(3, "a"), "");
+  Load();
+  EXPECT_THAT(Rows(), ElementsAre("a=sent"));
+  options.source.layout = "dt={YYYY}-{DD}-{MM}/";
+  EXPECT_ERROR(Worker().Run(), kFailedPrecondition, "was loaded into the partition 2026-08-03");
+}
+
 TEST_F(Versions, TheSameBytesKeepTheirRankEvenAfterAFailedVersion) {
   for (const Mode mode : {Mode::kMerge, Mode::kReplace}) {
     sink = std::make_shared<testing::MemorySink>();

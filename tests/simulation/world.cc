@@ -255,6 +255,7 @@ absl::Status World::CatchUpBesideDenial() {
 }
 
 void World::ChangeSettings(int which) {
+  settings_changed_ = true;
   SourceOptions& source = options_.source;
   if (which % 4 == 0) source.url += "s3://moved/";
   if (which % 4 == 1) source.exclude.push_back(fmt::format("*.{}", source.exclude.size()));
@@ -423,6 +424,9 @@ absl::Status World::DrainQueue() {
 absl::Status World::Finish() {
   clock_->Advance(2 * options_.source.lateness);
   PARTINGEST_RETURN_IF_ERROR(CatchUp());
+  // A run ends by noting erasures in their partitions. That reopens one which a stalled worker has
+  // closed under earlier settings, and the next run lists it.
+  if (settings_changed_ && !erased_.empty()) PARTINGEST_RETURN_IF_ERROR(CatchUp());
   PARTINGEST_ASSIGN_OR_RETURN(const auto unfinished, storage_.connect_ledger()->ListPartitions(
                                                          kName, {.unfinished = true}));
   if (!unfinished.empty()) {

@@ -172,6 +172,7 @@ class World {
   std::string denied_;
   bool closed_ = false;
   bool finished_ = false;
+  bool settings_changed_ = false;
 };
 
 }  // namespace partingest::simulation

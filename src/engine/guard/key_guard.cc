@@ -90,10 +90,13 @@ class KeyGuard {
       if (facts.record.pending_commit != 0) unsettled_.insert(label);
       if (!facts.summary.had_rows) return absl::OkStatus();
       return view.ForEachObject(label, ObjectQuery::kAll, [&](const ObjectRecord& record) {
-        if (!Candidate{.known = record}.may_have_rows()) return absl::OkStatus();
-        return Hold(
-            {record.key, label, record.version, record.size, record.digest, record.rank_time},
-            /*in_ledger=*/true);
+        const GuardedFile file{record.key,  label,         record.version,
+                               record.size, record.digest, record.rank_time};
+        if (Candidate{.known = record}.may_have_rows()) return Hold(file, /*in_ledger=*/true);
+        // A merge keeps the rows of its earlier versions. It is not held, as empty files are all
+        // alike.
+        return spec_.table.mode == Mode::kMerge ? CheckPartitionStays(file, /*in_ledger=*/true)
+                                                : absl::OkStatus();
       });
     });
   }
@@ -113,6 +116,11 @@ class KeyGuard {
 
   absl::Status Hold(const GuardedFile& held, bool in_ledger) {
     holds_any_ = true;
+    PARTINGEST_RETURN_IF_ERROR(CheckPartitionStays(held, in_ledger));
+    return by_key_.Add(held.key, kHeldFile, held.Pack());
+  }
+
+  absl::Status CheckPartitionStays(const GuardedFile& held, bool in_ledger) const {
     const KeyClass now = spec_.filter.Classify(held.key);
     if (now.kind == KeyKind::kData && now.match->partition.label != held.partition) {
       const GuardedFile moved{.key = held.key, .partition = now.match->partition.label};
@@ -125,7 +133,7 @@ class KeyGuard {
             held.key, held.partition, moved.partition, kResetAdvice));
       }
     }
-    return by_key_.Add(held.key, kHeldFile, held.Pack());
+    return absl::OkStatus();
   }
 
   absl::Status ListSource() {
