@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "base/time_text.h"
 #include "fmt/format.h"
+#include "lake/bounds.h"
 #include "lake/parquet_io.h"
 #include "lake/store_io.h"
 #include "location.h"
@@ -37,9 +38,10 @@ std::string NewPath(const TableSchema& schema, Day day, std::string_view ending)
 
 std::string BoundOf(const lake::Bounds::End& end, ColumnType::Kind kind) {
   if (const auto* text = std::get_if<std::string>(&end)) return *text;
-  if (const auto* real = std::get_if<double>(&end)) return BoundBytes(*real);
+  if (const auto* real = std::get_if<double>(&end)) return lake::PlainBytes(*real);
   const int64_t integer = std::get<int64_t>(end);
-  return kind == ColumnType::kDate ? BoundBytes(static_cast<Day>(integer)) : BoundBytes(integer);
+  return kind == ColumnType::kDate ? lake::PlainBytes(static_cast<Day>(integer))
+                                   : lake::PlainBytes(integer);
 }
 
 std::string EncodeDeletes(const std::string& path, const std::vector<int64_t>& positions) {

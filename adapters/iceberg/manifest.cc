@@ -8,6 +8,7 @@
 #include "avro/writer.h"
 #include "base/status.h"
 #include "fmt/format.h"
+#include "lake/bounds.h"
 
 namespace partingest::iceberg {
 
@@ -125,7 +126,7 @@ void AppendManifestFile(const ManifestFile& file, std::string& out) {
   out.push_back(*file.has_no_day ? 1 : 0);
   AppendLong(0, out);
   for (const Day day : {file.first_day, file.last_day})
-    AppendOptional(day != kNoDay, BoundBytes(day), out);
+    AppendOptional(day != kNoDay, lake::PlainBytes(day), out);
   AppendLong(0, out);
 }
 

@@ -88,10 +88,4 @@ std::string EncodeManifest(std::span<const Entry> entries, const TableSchema& sc
                            ManifestFile& file);
 std::string EncodeManifestList(std::span<const ManifestFile> files, const Json& snapshot);
 
-// A number as a bound holds it.
-template <typename T>
-std::string BoundBytes(T number) {
-  return {reinterpret_cast<const char*>(&number), sizeof number};
-}
-
 }  // namespace partingest::iceberg

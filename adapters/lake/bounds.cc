@@ -14,11 +14,6 @@ using internal::Day;
 constexpr int64_t kFirstMicros = -62'135'596'800'000'000;
 constexpr int64_t kLastMicros = 253'402'300'799'999'000;
 
-template <typename T>
-std::string PlainBytes(T value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
 // The whole characters within `size` bytes.
 std::string TextFloor(const std::string& text, size_t size) {
   while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;

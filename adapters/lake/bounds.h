@@ -16,6 +16,12 @@
 
 namespace partingest::lake {
 
+// A number as the bounds of Parquet and Iceberg hold it.
+template <typename T>
+std::string PlainBytes(T value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
 // The least and greatest of a column's values, and its nulls. Wrong bounds would hide rows, so it
 // gives none where readers differ: for NaN, JSON, decimals and booleans.
 class Bounds {
