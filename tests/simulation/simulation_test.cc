@@ -223,6 +223,25 @@ bool CloseAtOneCall(Shape shape, Closing closing, int index) {
   return true;
 }
 
+// The version that was loaded comes back, so the ledger shows no sign that the listing is stale.
+TEST_P(SimulationTest, AnEmptyVersionThatIsGoneBeforeTheLeaseDoesNotLand) {
+  World world(GetParam(), InMemory());
+  world.Put(kKey, Version("A"));
+  ASSERT_OK(world.CatchUp());
+  world.Put(kKey, {});
+  bool listed = false;
+  bool paused = false;
+  ASSERT_OK(world.Run([&](const Call& call) {
+    listed = listed || call.operation == "ObjectStore::List";
+    if (listed && call.operation == "Ledger::Acquire" && !std::exchange(paused, true)) {
+      world.Put(kKey, Version("A"));
+    }
+    return Fault::kNone;
+  }));
+  ASSERT_TRUE(paused);
+  EXPECT_OK(world.model().CheckUpToDate());
+}
+
 // Few random stories come to this moment.
 TEST_P(SimulationTest, ACorrectionJustBeforeThePartitionClosesIsLoaded) {
   for (const Closing closing : {Closing::kByClock, Closing::kByMarker, Closing::kByManifestOfNames,

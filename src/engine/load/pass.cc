@@ -40,7 +40,7 @@ absl::StatusOr<std::vector<Candidate>> Pass::JudgeListed(std::span<const ObjectI
 }
 
 absl::Status Pass::Read(Candidate&& candidate) {
-  queue_.Push(candidate.object);
+  queue_.Push(candidate.object, /*replaces=*/candidate.verdict == Candidate::kChanged);
   reading_.push_back(std::move(candidate));
   while (queue_.full()) PARTINGEST_RETURN_IF_ERROR(TakeOldest());
   return absl::OkStatus();

@@ -96,6 +96,7 @@ struct ObjectReader::Job {
   ObjectInfo object;
   Partition partition;
   int64_t order = 0;
+  bool replaces = false;
   size_t head_size = 0;
   std::unique_ptr<VersionReader> version;
   std::string head;
@@ -177,6 +178,13 @@ void ObjectReader::Fetch(const JobPtr& job) {
   if (job->abandoned) return Finish(*job, absl::CancelledError());
   if (IsRetracted(job->spec->rules, job->object))
     return Finish(*job, ReadResult{ReadResult::kRetracted});
+  // No read proves that an empty version is still there, and the listing may be older than the
+  // lease.
+  if (job->replaces && job->object.size == 0) {
+    const absl::StatusOr<ObjectInfo> now = store_.Stat(job->object.key);
+    if (!now.ok()) return Finish(*job, FromStoreError(now.status()));
+    if (now->version != job->object.version) return Finish(*job, ReadResult{ReadResult::kMoved});
+  }
   job->head.resize(job->head_size);
   job->version = std::make_unique<VersionReader>(store_, job->object);
   const absl::Status read = job->version->ReadHead(job->head, spec_.options.limits, &space_);
@@ -271,13 +279,14 @@ ReadQueue::~ReadQueue() {
   for (const ObjectReader::JobPtr& job : jobs_) job->abandoned = true;
 }
 
-void ReadQueue::Push(ObjectInfo object) {
+void ReadQueue::Push(ObjectInfo object, bool replaces) {
   auto job = std::make_shared<ObjectReader::Job>();
   bytes_ += object.size;
   job->object = std::move(object);
   job->spec = spec_;
   job->partition = partition_;
   job->order = order_;
+  job->replaces = replaces;
   jobs_.push_back(job);
   reader_.log_.Advance({.objects_total = 1});
   reader_.Submit(std::move(job));

@@ -115,7 +115,8 @@ class ReadQueue {
   // Abandons what is left.
   ~ReadQueue();
 
-  void Push(ObjectInfo object);
+  // `replaces`: another version of the key has been recorded.
+  void Push(ObjectInfo object, bool replaces = false);
 
   bool empty() const { return jobs_.empty(); }
   // Pop before pushing more.
