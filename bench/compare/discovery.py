@@ -3,7 +3,6 @@
 import contextlib
 import datetime
 import json
-import subprocess
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -25,14 +24,10 @@ RECORD = json.dumps({"event_id": "e", "event_time": NOW.isoformat(), "account": 
 
 def counted(bench: Bench) -> dict[str, dict[str, Any]]:
     """The cases of discovery_bench.cc, each of which fails if it breaks a promise."""
-    program = bench.build / "bench" / "partingest_bench"
     cases = "Discovery" if bench.shrink == 1 else "Discovery(OnMinio|InAFirstLoad/hourly:1/)"
-    output = subprocess.check_output(
-        [program, f"--benchmark_filter={cases}", "--benchmark_format=json"]
-    )
     return {
         case["name"].removeprefix("Discovery").partition("/iterations")[0]: case
-        for case in json.loads(output)["benchmarks"]
+        for case in bench.cases(cases)
     }
 
 

@@ -175,9 +175,7 @@ def updates(bench: Bench) -> Iterator[Row]:
 
 
 def distant(bench: Bench) -> Iterator[Row]:
-    program = bench.build / "bench" / "partingest_bench"
-    words = ["--benchmark_filter=LakeFarAway", "--benchmark_format=json"]
-    (case,) = json.loads(subprocess.check_output([program, *words]))["benchmarks"]
+    (case,) = bench.cases("LakeFarAway")
     yield (
         "20 runs of 200 records on 200 days, in a fake store 30 ms away",
         f"The slowest takes {case['slowest']:.1f} s",

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from compare import exports
 from compare.exports import Export
@@ -41,6 +42,17 @@ class Bench:
 
     def ours(self, export: Export, sink: str) -> Partingest:
         return Partingest(self.scratch, export, self.build / "partingest", sink)
+
+    def cases(self, pattern: str) -> list[dict[str, Any]]:
+        """Runs these C++ benchmarks, and ends the program with the reasons of any that fail."""
+        words = [f"--benchmark_filter={pattern}", "--benchmark_format=json"]
+        program = self.build / "bench" / "partingest_bench"
+        done = subprocess.run([program, *words], stdout=subprocess.PIPE, check=False)
+        cases: list[dict[str, Any]] = json.loads(done.stdout)["benchmarks"]
+        if failed := [case for case in cases if case.get("error_occurred")]:
+            raise SystemExit("\n".join(f"{c['name']}: {c['error_message']}" for c in failed))
+        done.check_returncode()
+        return cases
 
     def bulk(self) -> Export:
         return exports.bulk(self.data, 2_000_000 // self.shrink)
@@ -233,14 +245,8 @@ LATENCY_CASES = {
 
 
 def latency(bench: Bench) -> str:
-    program = bench.build / "bench" / "partingest_bench"
-    output = subprocess.check_output(
-        [program, "--benchmark_filter=Distant", "--benchmark_format=json"]
-    )
     figures = []
-    for case in json.loads(output)["benchmarks"]:
-        if case.get("error_occurred"):
-            raise SystemExit(f"{case['name']}: {case['error_message']}")
+    for case in bench.cases("Distant"):
         requests = f"{case['list_requests']:,.0f}" if "list_requests" in case else ""
         figures.append(
             [LATENCY_CASES[case["name"].split("/")[1]], requests, f"{case['speedup']:.1f} times"]

@@ -39,10 +39,7 @@ class SyntheticStore final : public ObjectStore {
       }
       const size_t slash = request.delimited ? key.find('/', request.prefix.size()) : key.npos;
       if (slash == key.npos) {
-        const auto found = overwrites_.find(key);
-        page.objects.push_back(
-            {.key = std::move(key),
-             .version = std::to_string(found == overwrites_.end() ? 0 : found->second)});
+        page.objects.push_back(InfoOf(std::move(key)));
         ++place;
       } else {
         page.prefixes.push_back(key.substr(0, slash + 1));
@@ -53,18 +50,26 @@ class SyntheticStore final : public ObjectStore {
   }
 
   bool SeeksInListings() const override { return seeks; }
-  absl::StatusOr<ObjectInfo> Stat(std::string_view /*key*/) override {
-    return absl::UnimplementedError("it only lists");
+  absl::StatusOr<ObjectInfo> Stat(std::string_view key) override {
+    const int64_t place = Find(std::string(key));
+    if (place == count_ || name_(place) != key) return absl::NotFoundError("no such key");
+    return InfoOf(std::string(key));
   }
   absl::StatusOr<size_t> Read(const ObjectInfo& /*object*/, uint64_t /*offset*/,
                               std::span<char> /*out*/) override {
-    return absl::UnimplementedError("it only lists");
+    return absl::UnimplementedError("its objects are empty");
   }
 
   absl::Duration latency;
   bool seeks = true;
 
  private:
+  ObjectInfo InfoOf(std::string key) const {
+    const auto found = overwrites_.find(key);
+    return {.key = std::move(key),
+            .version = std::to_string(found == overwrites_.end() ? 0 : found->second)};
+  }
+
   // The first place whose key is not below `text`.
   int64_t Find(const std::string& text) const {
     int64_t low = 0;
