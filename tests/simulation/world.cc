@@ -10,6 +10,7 @@
 #include "partingest/testing/memory_sink.h"
 #include "partingest/watch.h"
 #include "simulation/worker_queue.h"
+#include "state/ledger_view.h"
 
 namespace partingest::simulation {
 namespace {
@@ -255,7 +256,6 @@ absl::Status World::CatchUpBesideDenial() {
 }
 
 void World::ChangeSettings(int which) {
-  settings_changed_ = true;
   SourceOptions& source = options_.source;
   if (which % 4 == 0) source.url += "s3://moved/";
   if (which % 4 == 1) source.exclude.push_back(fmt::format("*.{}", source.exclude.size()));
@@ -423,12 +423,20 @@ absl::Status World::DrainQueue() {
 
 absl::Status World::Finish() {
   clock_->Advance(2 * options_.source.lateness);
+  const std::shared_ptr<Ledger> ledger = storage_.connect_ledger();
+  const LedgerView view(*ledger, kName);
+  PARTINGEST_ASSIGN_OR_RETURN(const auto before, view.Partitions({}));
   PARTINGEST_RETURN_IF_ERROR(CatchUp());
-  // A run ends by noting erasures in their partitions. That reopens one which a stalled worker has
-  // closed under earlier settings, and the next run lists it.
-  if (settings_changed_ && !erased_.empty()) PARTINGEST_RETURN_IF_ERROR(CatchUp());
-  PARTINGEST_ASSIGN_OR_RETURN(const auto unfinished, storage_.connect_ledger()->ListPartitions(
-                                                         kName, {.unfinished = true}));
+  // A stalled worker may have closed a partition under earlier settings. The sweep or an erasure
+  // reopens it late in a run, and the next run lists it.
+  for (const PartitionFacts& was : before) {
+    PARTINGEST_ASSIGN_OR_RETURN(const PartitionFacts now, view.Partition(was.record.label));
+    if (was.finished() && !now.finished() && was.summary.scope != now.summary.scope) {
+      PARTINGEST_RETURN_IF_ERROR(CatchUp());
+    }
+  }
+  PARTINGEST_ASSIGN_OR_RETURN(const auto unfinished,
+                              ledger->ListPartitions(kName, {.unfinished = true}));
   if (!unfinished.empty()) {
     return absl::InternalError(
         fmt::format("{} is not complete: {}", unfinished[0].label, unfinished[0].summary));

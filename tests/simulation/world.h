@@ -172,7 +172,6 @@ class World {
   std::string denied_;
   bool closed_ = false;
   bool finished_ = false;
-  bool settings_changed_ = false;
 };
 
 }  // namespace partingest::simulation
