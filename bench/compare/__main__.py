@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from compare import columnar, database, discovery, functions, lake, sections, shaping
+from compare import audit, columnar, database, discovery, functions, lake, sections, shaping
 from compare.page import write_section
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -20,6 +20,7 @@ SECTIONS = {
     "scale": (sections.scale, "performance.md"),
     "memory": (sections.memory, "performance.md"),
     "latency": (sections.latency, "performance.md"),
+    "verify": (audit.verify, "performance.md"),
     "postgresql": (database.postgresql, "databases.md"),
     "python": (functions.python, "python.md"),
     "workers": (database.workers, "scaling.md"),
