@@ -43,12 +43,12 @@ std::vector<MemberKind> FindMemberKinds(const RecordSample& sample) {
         of_unlike.insert(MemberGlob(path, true));
       }
     }
+    const auto glob_of = [&](std::string_view path) {
+      return MemberGlob(path, !of_unlike.contains(MemberGlob(path, true)));
+    };
     std::set<std::string> globs;
-    for (const std::string& path : like) {
-      globs.insert(MemberGlob(path, !of_unlike.contains(MemberGlob(path, true))));
-    }
-    const std::string glob =
-        MemberGlob(largest_path, !of_unlike.contains(MemberGlob(largest_path, true)));
+    for (const std::string& path : like) globs.insert(glob_of(path));
+    const std::string glob = glob_of(largest_path);
     MemberKind& kind = kinds.emplace_back(
         MemberKind{.name = glob.substr(0, glob.find('.')), .globs = {globs.begin(), globs.end()}});
     for (auto one = left.begin(); one != left.end();) {

@@ -6,6 +6,15 @@
 #include "format/compression/compression.h"
 
 namespace partingest {
+namespace {
+
+// There is no pipeline yet, so a copy on disk goes where the default limits put it.
+absl::Status ReadHead(VersionReader& object, std::string& head) {
+  PARTINGEST_ASSIGN_OR_RETURN(const PipelineOptions defaults, ResolveOptions({.name = "sample"}));
+  return object.ReadHead(head, defaults.limits);
+}
+
+}  // namespace
 
 absl::StatusOr<std::string_view> SampledObject::Next() {
   constexpr size_t kFirstFetch = size_t{128} << 10;
@@ -20,9 +29,8 @@ absl::StatusOr<std::string_view> SampledObject::Next() {
     } else {
       return SampleIsFull();
     }
-    PARTINGEST_ASSIGN_OR_RETURN(const PipelineOptions defaults, ResolveOptions({.name = "sample"}));
     const absl::Status status =
-        position_ == 0 ? object_.ReadHead(head_, defaults.limits)
+        position_ == 0 ? ReadHead(object_, head_)
                        : object_.Read(position_, std::span<char>(head_).subspan(position_));
     if (!status.ok()) {
       head_.resize(position_);
