@@ -9,8 +9,8 @@ import uuid
 from pathlib import Path
 
 import s3_test
-from engines import EngineTest
-from harness import ENV, events, key
+from engines import ReaderTest
+from harness import ENV, key
 from peers.clickhouse import ClickHouse
 from racing import RANGE, race
 from trino import Trino
@@ -19,7 +19,7 @@ COLUMNS = [{"name": "status", "type": "string"}, {"name": "amount", "type": "int
 KEYS = (ENV["AWS_ACCESS_KEY_ID"], ENV["AWS_SECRET_ACCESS_KEY"])
 
 
-class IcebergTest(EngineTest, s3_test.S3Case):
+class IcebergTest(ReaderTest, s3_test.S3Case):
     trino = clickhouse = port = None
     put = s3_test.CommandTest.put
 
@@ -67,7 +67,7 @@ class IcebergTest(EngineTest, s3_test.S3Case):
             self.needs("PARTINGEST_TEST_CLICKHOUSE")
             self.start_engines(Path(self.needs("PARTINGEST_TEST_TRINO_PREFIX")))
         self.enterContext(contextlib.chdir(self.root))  # ClickHouse reads only below it.
-        self.name, self.expected, self.deliveries = f"t{uuid.uuid4().hex}", {}, 0
+        self.name = f"t{uuid.uuid4().hex}"
         self.configure(
             source={"url": "exports", "options": {}},
             records={"time": "time", "columns": COLUMNS, "hash_key": 16 * "k"},
@@ -124,15 +124,6 @@ class IcebergTest(EngineTest, s3_test.S3Case):
 
     def statuses(self):
         return [tuple(row) for row in self.ask("SELECT _id, status FROM {}")]
-
-    def deliver(self, day, numbers, status):
-        """Loads these events of that day, as a later delivery than any before."""
-        ids = [f"{day}-{number}" for number in numbers]
-        self.deliveries += 1
-        fields = {"status": status, "amount": self.deliveries, "time": f"2025-08-0{day}T10:00:00Z"}
-        self.put(key(4, f"{self.deliveries:03}.json"), events(*ids, **fields))
-        self.json("run")
-        self.expected |= {id: [id, status, self.deliveries, f"2025-08-0{day}"] for id in ids}
 
     def check(self):
         rows = sorted(self.expected.values())

@@ -8,7 +8,7 @@ import uuid
 from pathlib import Path
 
 import s3_test
-from engines import EngineTest
+from engines import ReaderTest
 from harness import ENV, events, key
 from peers.clickhouse import ClickHouse
 from trino import Trino
@@ -16,7 +16,7 @@ from trino import Trino
 COLUMNS = [{"name": "status", "type": "string"}, {"name": "amount", "type": "int64"}]
 
 
-class ReadersTest(EngineTest, s3_test.S3Case):
+class ReadersTest(ReaderTest, s3_test.S3Case):
     trino = clickhouse = None
     put = s3_test.CommandTest.put
 
@@ -48,16 +48,7 @@ class ReadersTest(EngineTest, s3_test.S3Case):
             # Its shortcut counts the rows that deletion vectors mark.
             cls.clickhouse.query("SET optimize_trivial_count_query = 0")
         self.enterContext(contextlib.chdir(self.root))  # ClickHouse reads only below it.
-        self.table, self.expected, self.deliveries = self.root / "lake", {}, 0
-
-    def deliver(self, day, numbers, status):
-        """Loads these events of that day, as a later delivery than any before."""
-        ids = [f"{day}-{number}" for number in numbers]
-        self.deliveries += 1
-        fields = {"status": status, "amount": self.deliveries, "time": f"2025-08-0{day}T10:00:00Z"}
-        self.put(key(4, f"{self.deliveries:03}.json"), events(*ids, **fields))
-        self.json("run")
-        self.expected |= {id: [id, status, self.deliveries, f"2025-08-0{day}"] for id in ids}
+        self.table = self.root / "lake"
 
     def register(self, url=None):
         # Under a new name each time, because Trino keeps what it has read of a log.
