@@ -322,6 +322,15 @@ TEST_F(Reconcile, NamesWhatIsLateChangedVanishedOrStray) {
   EXPECT_THAT(Worker().Reconcile().value().vanished, IsEmpty());
 }
 
+TEST_F(Reconcile, WhatABackfillLoadedBeforeTheStartIsNoStray) {
+  options.source.start = "2026-08-03";
+  for (const char* name : {"loaded", "changed"}) store->Put(Key(1, name), Events({name}));
+  Load({"2026-08-01", "2026-08-01"});
+  store->Put(Key(1, "changed"), Events({"changed"}, "read"));
+  store->Put(Key(1, "new"), Events({"new"}));
+  EXPECT_THAT(Worker().Reconcile().value().strays, ElementsAre(Key(1, "changed"), Key(1, "new")));
+}
+
 TEST_F(Reconcile, AFlatPrefixWithDatedNamesIsListedAsRanges) {
   class RangeCounter final : public ObjectStore {
    public:

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <future>
 #include <map>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +11,7 @@
 #include "base/packing.h"
 #include "base/thread_pool.h"
 #include "engine/schedule/selection.h"
+#include "engine/schedule/strays.h"
 
 namespace partingest {
 namespace {
@@ -59,14 +59,16 @@ class InventoryReconciler {
     ++result_.keys;
     const KeyClass found = spec_.filter.Classify(key);
     if (!found.match) {
-      if (found.kind == KeyKind::kStray && !range_) NoteStray(key);
+      if (found.kind == KeyKind::kStray && !range_) strays_.Add(key);
       return absl::OkStatus();
     }
     const Partition& partition = found.match->partition;
     if (range_ && (partition < range_->first || partition > range_->last)) return absl::OkStatus();
     if (!spec_.bounds.Holds(partition)) {
       const bool early = spec_.bounds.start && partition < *spec_.bounds.start;
-      if (early && found.kind == KeyKind::kData) NoteStray(key);
+      if (early && found.kind == KeyKind::kData) {
+        strays_.AddEarly(partition, {.key = std::string(key), .version = std::string(tag)});
+      }
       return absl::OkStatus();
     }
     if (found.kind != KeyKind::kData) {
@@ -79,18 +81,14 @@ class InventoryReconciler {
     return sorter.Add(packed, 0, packed + std::string(tag));
   }
 
-  void NoteStray(std::string_view key) {
-    ++result_.found.objects_stray;
-    // The first in key order, whatever the order of the rows.
-    strays_.emplace(key);
-    if (strays_.size() > kReportEntries) strays_.erase(std::prev(strays_.end()));
-  }
-
   // A stray that has been removed since needs no person.
   absl::Status NameStrays() {
+    PARTINGEST_RETURN_IF_ERROR(strays_.Finish(result_.found));
     std::vector<ObjectInfo> strays;
-    strays.reserve(strays_.size());
-    for (const std::string& key : strays_) strays.push_back({.key = key});
+    strays.reserve(result_.found.strays.size());
+    for (const std::string& key : std::exchange(result_.found.strays, {})) {
+      strays.push_back({.key = key});
+    }
     PARTINGEST_ASSIGN_OR_RETURN(const Versions current, StatAll(strays));
     for (size_t i = 0; i < strays.size(); ++i) {
       if (current[i]) {
@@ -233,7 +231,7 @@ class InventoryReconciler {
   InventoryReconciliation& result_;
 
   int64_t ignored_ = 0;
-  std::set<std::string> strays_;
+  Strays strays_{context_};
   // Keys of one partition that wait for the ledger; then keys of any that wait for a Stat.
   std::string label_;
   std::vector<ObjectInfo> page_;

@@ -7,6 +7,7 @@
 #include "base/fingerprint.h"
 #include "engine/schedule/partition_lister.h"
 #include "engine/schedule/selection.h"
+#include "engine/schedule/strays.h"
 #include "model/sweep_model.h"
 
 namespace partingest {
@@ -28,7 +29,7 @@ class Reconciler {
       context_.log().Warn("a part of the source cannot be listed: " +
                           std::string(internal::Message(fault.error)));
     }
-    found_.strays.assign(strays_.begin(), strays_.end());
+    PARTINGEST_RETURN_IF_ERROR(strays_.Finish(found_));
 
     // Before loading, which under `replace` forgets the objects that have gone.
     PARTINGEST_ASSIGN_OR_RETURN(const std::set<Partition> partitions, CompareWithLedger());
@@ -48,11 +49,8 @@ class Reconciler {
   void See(const ObjectInfo& object, const KeyClass& key) {
     const bool early = key.kind == KeyKind::kData && InRange(key.match->partition) &&
                        spec_.bounds.start && key.match->partition < *spec_.bounds.start;
-    if (key.kind != KeyKind::kStray && !early) return;
-    ++found_.objects_stray;
-    // The first in key order, whatever the order of listing.
-    strays_.insert(object.key);
-    if (strays_.size() > kReportEntries) strays_.erase(std::prev(strays_.end()));
+    if (early) strays_.AddEarly(key.match->partition, object);
+    if (key.kind == KeyKind::kStray) strays_.Add(object.key);
   }
 
   // Finds what has vanished, and returns the partitions that the store or the ledger has.
@@ -125,7 +123,7 @@ class Reconciler {
   const std::optional<PartitionRange> range_;
   Reconciliation& found_;
   std::unique_ptr<Scan> scan_;
-  std::set<std::string> strays_;
+  Strays strays_{context_};
 };
 
 }  // namespace
