@@ -83,6 +83,13 @@ TEST_F(Shaping, ASinkThatCannotRemoveRowsPromisesNothing) {
   EXPECT_EQ(rows, 2);
 }
 
+TEST_F(Shaping, AColumnThatOnlyDroppedRecordsHaveIsNoMistake) {
+  options.records.columns.push_back({.name = "is_test"});
+  options.records.drop_if = {{{"is_test", {"true"}}}};
+  store->Put(Key(3, "a.json"), Events({"a"}) + R"({"id":"b","is_test":true})");
+  EXPECT_THAT(Load().warnings, IsEmpty());
+}
+
 TEST_F(Shaping, EvolveStopsAtItsCap) {
   options.records.evolve = true;
   std::string record = R"({"id":"a","status":"sent")";

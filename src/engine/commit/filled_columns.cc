@@ -25,6 +25,11 @@ absl::Status FilledColumns::Report(const RunContext& context) {
     const std::string origin =
         fmt::format(R"("{}": "{}")", setting, column.from + column.from_key + column.from_document);
     if (filled_[i]) ever[column.name] = origin;
+    // The records that have a value may be the very ones that are dropped.
+    const auto tests_it = [&](const Condition& condition) {
+      return condition.contains(column.from.empty() ? column.name : column.from);
+    };
+    if (std::ranges::any_of(context.options().records.drop_if, tests_it)) continue;
     if (const auto found = ever.find(column.name); found == ever.end() || found->second != origin) {
       context.log().Warn(fmt::format(
           R"(no record has had a value for the column "{}", so it is null; check its {})",
