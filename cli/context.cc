@@ -28,9 +28,13 @@ absl::StatusOr<SettingsAndLedger> Context::OpenLedger() const {
   return view;
 }
 
-absl::StatusOr<Pipeline> Context::OpenPipeline(const std::string& path) const {
+absl::StatusOr<Pipeline> Context::OpenPipeline(const std::string& path, bool warns) const {
   PARTINGEST_ASSIGN_OR_RETURN(const PipelineOptions options, registry_.LoadPipelineFile(path));
-  return registry_.OpenPipeline(options, MakeHost(arguments_, console_));
+  return registry_.OpenPipeline(options, MakeHost(arguments_, console_, warns));
+}
+
+absl::StatusOr<Pipeline> Context::OpenPipelineThatWarns() const {
+  return OpenPipeline(arguments_.Text(kPipelineOption.name), /*warns=*/true);
 }
 
 RunOptions Context::run_options() const {

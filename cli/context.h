@@ -31,9 +31,11 @@ class Context {
 
   // From the file that PIPELINE names.
   absl::StatusOr<Pipeline> OpenPipeline() const;
+  // For a command that prints no report, which would have the warnings: they go to stderr.
+  absl::StatusOr<Pipeline> OpenPipelineThatWarns() const;
   absl::StatusOr<SettingsAndLedger> OpenLedger() const;
 
-  absl::StatusOr<Pipeline> OpenPipeline(const std::string& path) const;
+  absl::StatusOr<Pipeline> OpenPipeline(const std::string& path, bool warns = false) const;
 
   // With --now, --force, the rate limits and the stop that a signal requests.
   RunOptions run_options() const;

@@ -16,11 +16,12 @@ namespace {
 constexpr std::array<std::string_view, 4> kLevelNames = {"debug", "info", "warning", "error"};
 
 // None if no log was asked for.
-std::optional<LogEvent::Level> LowestLevel(const Arguments& arguments) {
+std::optional<LogEvent::Level> LowestLevel(const Arguments& arguments, bool warns) {
   const auto* named = std::ranges::find(kLevelNames, arguments.Text("--log-level"));
   if (named != kLevelNames.end()) return static_cast<LogEvent::Level>(named - kLevelNames.begin());
   if (arguments.Has("--verbose")) return LogEvent::kDebug;
   if (arguments.Has("--log")) return LogEvent::kInfo;
+  if (warns) return LogEvent::kWarning;
   return std::nullopt;
 }
 
@@ -57,9 +58,9 @@ std::string ProgressLine(const Progress& progress) {
 
 }  // namespace
 
-Host MakeHost(const Arguments& arguments, Console& console) {
+Host MakeHost(const Arguments& arguments, Console& console, bool warns) {
   Host host;
-  if (const std::optional<LogEvent::Level> lowest = LowestLevel(arguments)) {
+  if (const std::optional<LogEvent::Level> lowest = LowestLevel(arguments, warns)) {
     const auto format = arguments.Text("--log") == "json" ? JsonLogLine : TextLogLine;
     host.log = [&console, format, lowest](const LogEvent& event) {
       if (event.level >= *lowest) console.TellVerbatim(format(event));

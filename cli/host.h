@@ -7,6 +7,7 @@
 namespace partingest::cli {
 
 // The log that `arguments` ask for, and progress if there is a terminal. `console` must outlive it.
-Host MakeHost(const Arguments& arguments, Console& console);
+// With `warns`, warnings are logged even if no log was asked for.
+Host MakeHost(const Arguments& arguments, Console& console, bool warns = false);
 
 }  // namespace partingest::cli

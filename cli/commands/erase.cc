@@ -49,7 +49,7 @@ absl::StatusOr<ExitCode> EraseRows(Context& context) {
   std::vector<std::string> values = arguments.Texts("--value");
   if (arguments.Has("--values-file"))
     PARTINGEST_RETURN_IF_ERROR(ReadValuesFile(arguments.Text("--values-file"), values));
-  PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, context.OpenPipeline());
+  PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, context.OpenPipelineThatWarns());
   PARTINGEST_ASSIGN_OR_RETURN(const EraseResult result, Erase(pipeline, arguments.Text("--column"),
                                                               values, context.run_options()));
   context.console().Print(
@@ -57,7 +57,9 @@ absl::StatusOr<ExitCode> EraseRows(Context& context) {
           ? ToJson(result) + '\n'
           : fmt::format(
                 "Erased {} for {}. Such records stay out from now on. The source's files and "
-                "backups still hold them, and so does a lake table until `partingest vacuum`.\n{}",
+                "backups still hold them, and so do a lake table's old files until `partingest "
+                "vacuum` "
+                "deletes them: after its retention, or now with `--retain 0s --force`.\n{}",
                 FormatCount(result.rows_erased, "row"), FormatCount(std::ssize(values), "value"),
                 result.rows_erased == 0
                     ? "No row matched. A value must match exactly, in case and spacing too.\n"

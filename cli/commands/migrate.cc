@@ -18,7 +18,8 @@ std::string DescribeMigration(const MigrateResult& result) {
     text += fmt::format("{}: {} is now {}.\n", Printable(column), ToString(from), ToString(to));
   }
   return text +
-         "The next run reads failed files again. For single rejects, use `rejects --replay`.\n";
+         "The next run reads failed files again. For single rejects, use `rejects --replay`.\n"
+         "For values that were kept in _rest, use `backfill --reprocess`.\n";
 }
 
 absl::StatusOr<ExitCode> MigrateTable(Context& context) {

@@ -11,7 +11,7 @@ namespace partingest::cli {
 namespace {
 
 absl::StatusOr<ExitCode> Reset(Context& context) {
-  PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, context.OpenPipeline());
+  PARTINGEST_ASSIGN_OR_RETURN(const Pipeline pipeline, context.OpenPipelineThatWarns());
   const std::string& name = pipeline.options().name;
   if (!context.arguments().Has("--force")) {
     return absl::InvalidArgumentError(fmt::format(

@@ -44,7 +44,8 @@ Command RetractCommand() {
           "A new version loads as usual. If it is interrupted, repeat it.",
       .options = {kPipelineOption,
                   {"KEY", Option::kText, "", "The file's key below source.url, as _key has it",
-                   /*required=*/true}},
+                   /*required=*/true},
+                  kForceOption},
       .examples = {"retract pipeline.json dt=2026-08-03/part-7.json.gz"},
       .run = RetractObject,
   };

@@ -37,7 +37,7 @@ struct RunOptions {
   // Ends the run soon, with Report::stopped set. What was committed stays.
   std::stop_token stop;
   // Lets mode `replace` shrink a partition by more than half. It also accepts a changed setting
-  // whose refusal says that it can be forced.
+  // or a lost erasure, if the refusal says that it can be forced.
   bool force = false;
   // Reads objects again although the ledger has their version.
   bool reprocess = false;

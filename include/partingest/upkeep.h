@@ -23,6 +23,9 @@ struct EraseResult {
 // such records out for good. For a hashed column, give the values or their hashes. It needs
 // RecordOptions::hash_key, since the table remembers only keyed hashes. It also takes the raw text
 // out of rejects that have any, and gives the changed partitions new revisions.
+//
+// Rows from before the column was declared are found by their `_rest`, key or other columns. If the
+// table is later replaced or restored, loads are kFailedPrecondition until the next erasure.
 absl::StatusOr<EraseResult> Erase(const Pipeline& pipeline, std::string_view column,
                                   std::span<const std::string> values, const RunOptions& run = {});
 

@@ -399,6 +399,8 @@ class Pipeline:
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         now = options.get("now")
+        if not isinstance(now, datetime.datetime | None):
+            raise TypeError("now: must be a datetime")
         if now is not None and now.utcoffset() is None:
             raise InvalidArgumentError("now: needs a time zone")
         hooks = Hooks(self._adapters, *self._functions)

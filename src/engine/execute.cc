@@ -29,10 +29,11 @@ absl::Status CheckRunOptions(const RunOptions& run) {
   return absl::OkStatus();
 }
 
-absl::Status BindAndLoad(RunContext& context, const SinkCalls& sink, SessionBody body,
-                         const std::optional<PartitionRange>& range) {
+absl::Status BindAndLoad(RunContext& context, const SinkCalls& sink, std::string_view kind,
+                         SessionBody body, const std::optional<PartitionRange>& range) {
   PARTINGEST_ASSIGN_OR_RETURN(const bool marks, BindTable(context, sink));
   PARTINGEST_RETURN_IF_ERROR(BindRules(context, sink));
+  if (kind != kEraseKind) PARTINGEST_RETURN_IF_ERROR(CheckErasuresRemain(context, sink));
   PARTINGEST_RETURN_IF_ERROR(GuardSettings(context, sink, marks, range));
   PARTINGEST_ASSIGN_OR_RETURN(const Note schedule, context.view().ReadNote<ScheduleNote>());
   Session session(context, sink, marks, schedule.document);
@@ -74,7 +75,7 @@ absl::StatusOr<Report> ExecuteInSession(const PipelineParts& parts, const RunOpt
   RunContext& context = call.context;
   context.log().Write(LogEvent::kInfo, "run_started", {{"kind", std::string(kind)}});
   const absl::Status status =
-      Guarded("the layout", [&] { return BindAndLoad(context, call.sink, body, range); });
+      Guarded("the layout", [&] { return BindAndLoad(context, call.sink, kind, body, range); });
   Report report = context.report();
   report.stopped = absl::IsCancelled(status) && run.stop.stop_requested();
   AddToHistory(context, kind, report, status);

@@ -9,7 +9,6 @@
 #include "engine/commit/partition_writer.h"
 #include "engine/commit/rules.h"
 #include "engine/execute.h"
-#include "engine/load/candidates.h"
 #include "engine/schedule/selection.h"
 #include "fmt/format.h"
 #include "model/report_json.h"
@@ -78,7 +77,7 @@ absl::StatusOr<EraseResult> Erase(const Pipeline& pipeline, std::string_view col
                                   std::span<const std::string> values, const RunOptions& run) {
   EraseResult result;
   PARTINGEST_RETURN_IF_ERROR(
-      ExecuteWhole(pipeline, run, "erase", [&](Session& session, Worker&) -> absl::Status {
+      ExecuteWhole(pipeline, run, kEraseKind, [&](Session& session, Worker&) -> absl::Status {
         PARTINGEST_ASSIGN_OR_RETURN(result, EraseValues(session, column, values));
         return absl::OkStatus();
       }).status());

@@ -26,6 +26,13 @@ inline bool IsArrayIndex(std::string_view step) {
   return !step.empty() && step.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+// Whether `name` in records.id stands for this column, and not for a field.
+inline bool GivesIdPart(const Column& column, std::string_view name) {
+  const bool hashed = column.hash != Column::kPlain;
+  return (column.name == name && (column.from.empty() || hashed)) ||
+         (hashed && column.from == name);
+}
+
 // Whether rejects keep no raw text, and no message quotes a value.
 bool HidesValues(const RecordOptions& records);
 

@@ -130,6 +130,9 @@ struct PartitionSummary {
   PartitionState state() const;
 };
 
+// The ObjectRecord::reason of a retracted version, which counts as dismissed.
+inline constexpr std::string_view kRetractedReason = "it was retracted";
+
 // Ties a pipeline's entries to the table that they describe.
 struct BindingNote {
   static constexpr std::string_view kName = "binding";
@@ -187,7 +190,8 @@ struct FieldsNote {
 struct RulesNote {
   static constexpr std::string_view kName = "rules";
 
-  // The ledger shows every erasure that had finished when the table had this many notes.
+  // The ledger shows every erasure that had finished when the table had this many notes. A
+  // reset keeps it, as 1 for another table, so that a table which lacks them is noticed.
   int64_t applied = 0;
   // The table's notes, if its sink keeps none.
   std::vector<std::string> notes;

@@ -104,6 +104,18 @@ class OnAnySink:
         self.configure(records={"columns": columns()})
         self.assertIn('"who"', self.json("run", exits=2)["error"])
 
+    def test_an_erasure_finds_rows_from_before_its_column_was_declared(self):
+        self.put(key(1), events("a", who="user-4711") + events("b", who="other"))
+        self.load()
+        who = {"name": "who", "hash": "hmac-sha256"}
+        self.configure(records={"hash_key": HASH_KEY, "columns": [*columns(), who]})
+        erased = self.json("erase", "--column", "who", "--value", "user-4711")
+        self.assertEqual(erased, {"rows_erased": 1})
+        self.load("--reprocess")
+        self.assertEqual(self.loaded(), ["b"])
+        self.purge()
+        self.assertNotIn(b"user-4711", self.stored())
+
     def test_verify_does_not_miss_a_record_that_an_erased_one_had_outranked(self):
         self.configure(records={"hash_key": HASH_KEY, "columns": columns("email")})
         self.put(key(1), events("a") + events("a", email="jo@example.com"))
@@ -233,6 +245,28 @@ def as_text(rows):
 class OnSqlite(OnAnySink, CommandTest):
     def select(self, what):
         return as_text(self.sql(f"SELECT {what} FROM deliveries"))
+
+    def test_a_backup_from_between_two_erasures_is_refused(self):
+        self.configure(records={"hash_key": HASH_KEY}, ledger={"url": "sqlite:ledger.db"})
+        self.put(key(1), events("a", "b", "c"))
+        self.load()
+        self.json("erase", "--column", "_id", "--value", "a")
+        backup = (self.root / "warehouse.db").read_bytes()
+        self.json("erase", "--column", "_id", "--value", "b")
+        (self.root / "warehouse.db").write_bytes(backup)
+        self.assertIn("restored", self.load(exits=2)["error"])
+        self.json("reset", "--force")
+        self.assertIn("partingest erase", self.load(exits=2)["error"])
+        self.json("erase", "--column", "_id", "--value", "b")
+        self.load()
+        self.assertEqual(self.loaded(), ["c"])
+
+    def test_a_reset_names_the_retractions_of_a_dropped_table(self):
+        self.put(key(1), events("a"))
+        self.load()
+        self.json("retract", key(1))
+        self.sql("DROP TABLE deliveries")
+        self.assertRegex(self.on_pipeline("reset", "--force")[1], f"retraction_lost.*{key(1)}")
 
 
 class OnPostgres(OnAnySink, CommandTest):

@@ -96,6 +96,19 @@ TEST_F(Versions, ReadingAgainDoesNotBlankARetiredColumnUnasked) {
   EXPECT_EQ(Load({.force = true, .reprocess = true}).objects_ingested, 1);
 }
 
+TEST_F(Versions, ARangeThatHasLostARetiredColumnIsReadAgainUnforced) {
+  for (const int day : {2, 3}) store->Put(Key(day, "a"), Events({std::to_string(day)}));
+  Load();
+  options.records.columns = {{.name = "state", .from = "status"}};
+  const DateRange third{"2026-08-03", "2026-08-03"};
+  const DateRange both{"2026-08-02", "2026-08-03"};
+  Load(third, {.force = true, .reprocess = true});
+  EXPECT_EQ(Load(third, {.reprocess = true}).objects_ingested, 1);
+  EXPECT_ERROR(Worker().Backfill(both, {.reprocess = true}), kFailedPrecondition, "to null");
+  Load(both, {.force = true, .reprocess = true});
+  EXPECT_OK(Worker().Replay());
+}
+
 TEST_F(Versions, TooFewObjectsFailAPartitionUntilTheyComeOrItIsDismissed) {
   options.source.min_objects = 2;
   options.source.start = "2026-07-31";

@@ -207,6 +207,7 @@ class CallsTest(PackageTest):
             (invalid, "colour", lambda: partingest.Pipeline(self.settings | {"colour": 1})),
             (invalid, "transform_version", lambda: self.pipeline(transform=dict)),
             (TypeError, "datetime", lambda: pipeline.backfill(NOW)),
+            (TypeError, "now", lambda: pipeline.status(now="2025-08-01T00:00:00Z")),
             (TypeError, "reprocess", lambda: pipeline.run(reprocess=True)),
             (TypeError, "values", lambda: pipeline.erase("_id", "abc")),
             (TypeError, "values", lambda: pipeline.erase("_id", [None])),

@@ -123,9 +123,15 @@ class World::Worker {
   }
 
   absl::StatusOr<Pipeline> Connect() {
+    // Runs are forced, so that refusal shows only as its warning.
+    const auto log = [&world = world_](const LogEvent& event) {
+      for (const auto& [name, text] : event.fields) {
+        if (text.starts_with("the table was replaced or restored")) world.erasure_missed_ = true;
+      }
+    };
     return Pipeline::Create(world_.options_, WithFaults(world_.store_, hook()),
                             WithFaults(world_.storage_.connect_ledger(), hook()),
-                            WithFaults(sink_, hook()), {.clock = world_.clock_});
+                            WithFaults(sink_, hook()), {.clock = world_.clock_, .log = log});
   }
 
  private:
@@ -334,6 +340,7 @@ std::vector<std::string> World::Rows() const {
 }
 
 absl::Status World::CheckTable() const {
+  if (erasure_missed_) return absl::InternalError("a worker took an erasure for lost");
   std::vector<std::string> rows = Rows();
   std::vector<std::string> expected = model_.Rows();
   PARTINGEST_RETURN_IF_ERROR(SetErasedAside(rows, expected));

@@ -169,6 +169,7 @@ class World {
   std::vector<testing::StoredChange> in_flight_;
   // Whether an erasure of each has succeeded.
   std::map<std::string, bool> erased_;
+  bool erasure_missed_ = false;
   std::string denied_;
   bool closed_ = false;
   bool finished_ = false;

@@ -83,6 +83,19 @@ absl::Status CheckLatestCommits(const RunContext& context, const SinkCalls& sink
   return absl::OkStatus();
 }
 
+absl::Status WarnOfLostRetractions(const RunContext& context) {
+  return context.view().ForEachPartition({}, [&](const PartitionFacts& facts) {
+    if (facts.summary.dismissed == 0) return absl::OkStatus();
+    return context.view().ForEachObject(
+        facts.record.label, ObjectQuery::kAll, [&](const ObjectRecord& record) {
+          if (record.reason == kRetractedReason) {
+            context.log().Write(LogEvent::kWarning, "retraction_lost", {{"key", record.key}});
+          }
+          return absl::OkStatus();
+        });
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> RetiredColumns(const PipelineSpec& spec, const BindingNote& bound) {
@@ -174,7 +187,15 @@ absl::Status RebindTable(const RunContext& context, const SinkCalls& sink) {
         {{"columns", fmt::to_string(fmt::join(RetiredColumns(context.spec(), bound), ", "))}});
   }
 
+  const bool same_table = identity == bound.identity;
+  if (!same_table) PARTINGEST_RETURN_IF_ERROR(WarnOfLostRetractions(context));
+  PARTINGEST_ASSIGN_OR_RETURN(const Note rules, context.view().ReadNote<RulesNote>());
+
   PARTINGEST_RETURN_IF_ERROR(context.ledger().Forget(context.options().name));
+  if (rules.document.applied > 0) {
+    Note<RulesNote> erased{.document = {.applied = same_table ? rules.document.applied : 1}};
+    PARTINGEST_RETURN_IF_ERROR(context.view().WriteNote(erased).status());
+  }
   if (keeps_rows && !terms.stored.empty()) {
     Note<TermsNote> same{.document = terms.document};
     same.document.table_ahead = true;

@@ -10,6 +10,8 @@
 #include "engine/commit/partition_writer.h"
 #include "engine/commit/rules.h"
 #include "fmt/format.h"
+#include "format/erased_rows.h"
+#include "format/hashed_id.h"
 #include "format/typing/json_parser.h"
 #include "format/typing/numbers.h"
 #include "state/table_notes.h"
@@ -48,10 +50,11 @@ std::optional<Value> ValueToErase(std::string_view text, const ColumnType& type,
 }
 
 // In order, so that a note does not tell in which they were given.
-absl::StatusOr<std::vector<ErasedHash>> HashesToErase(const Column& column, const std::string& key,
+absl::StatusOr<std::vector<ErasedHash>> HashesToErase(const Column& column,
+                                                      const RecordOptions& records,
                                                       std::span<const std::string> values) {
-  const TextHasher keyed(key);
-  TextHasher as_stored(column.hash == Column::kSha256 ? "" : key);
+  const TextHasher keyed(records.hash_key);
+  TextHasher as_stored(column.hash == Column::kSha256 ? "" : records.hash_key);
   std::vector<ErasedHash> hashes;
   std::string scratch;
   for (size_t i = 0; i < values.size(); ++i) {
@@ -64,6 +67,9 @@ absl::StatusOr<std::vector<ErasedHash>> HashesToErase(const Column& column, cons
     hashes.push_back(HashToErase(keyed, *value, column.type));
     if (column.hash != Column::kPlain)
       hashes.push_back(HashToErase(keyed, as_stored.HexOf(values[i]), {}));
+    if (const auto id = column.name == "_id" ? HashedId(records, values[i]) : std::nullopt) {
+      hashes.push_back(HashToErase(keyed, *id, {}));
+    }
   }
   std::ranges::sort(hashes);
   hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
@@ -157,42 +163,66 @@ absl::Status NoteHashes(Session& session, const Column& column, std::vector<Eras
   return absl::OkStatus();
 }
 
+absl::StatusOr<bool> HasLostErasures(const RunContext& context, const SinkCalls& sink) {
+  PARTINGEST_ASSIGN_OR_RETURN(const Note note, context.view().ReadNote<RulesNote>());
+  const auto behind = [&] {
+    const SpecPtr spec = context.ruled_spec();
+    return note.document.applied > (spec->rules.erasures.empty() ? 0 : spec->rules.notes);
+  };
+  // Another worker may have erased since the rules were read.
+  if (behind()) PARTINGEST_RETURN_IF_ERROR(ReadRules(context, sink));
+  return behind();
+}
+
+absl::Status AcceptLostErasures(const RunContext& context) {
+  context.log().Warn(
+      "the table was replaced or restored after an erasure; only the erasures that it has now, and "
+      "those that you repeat, keep records out");
+  return context.view().UpdateNote<RulesNote>([](RulesNote& rules) { rules.applied = 0; });
+}
+
 }  // namespace
+
+absl::Status CheckErasuresRemain(const RunContext& context, const SinkCalls& sink) {
+  PARTINGEST_ASSIGN_OR_RETURN(const bool lost, HasLostErasures(context, sink));
+  if (!lost) return absl::OkStatus();
+  if (context.run().force) return AcceptLostErasures(context);
+  return absl::FailedPreconditionError(fmt::format(
+      R"(the table "{}" was replaced or restored after an erasure, so the erased records would )"
+      "come back. Repeat every `partingest erase` first; or, to load them, run once with --force",
+      context.spec().table.name));
+}
 
 absl::StatusOr<EraseResult> EraseValues(Session& session, std::string_view name,
                                         std::span<const std::string> values) {
   RunContext& context = session.context;
-  const std::string& key = context.options().records.hash_key;
+  const RecordOptions& records = context.options().records;
   PARTINGEST_ASSIGN_OR_RETURN(const Column column, ColumnToErase(*context.ruled_spec(), name));
   if (values.empty()) return absl::InvalidArgumentError("there is no value to erase");
-  if (key.empty()) {
+  if (records.hash_key.empty()) {
     return absl::InvalidArgumentError(
         R"(records.hash_key: an erasure needs a secret such as "${HASH_KEY}", since the table keeps )"
         "only keyed hashes of the values");
   }
-  PARTINGEST_ASSIGN_OR_RETURN(std::vector<ErasedHash> hashes, HashesToErase(column, key, values));
+  PARTINGEST_ASSIGN_OR_RETURN(std::vector<ErasedHash> hashes,
+                              HashesToErase(column, records, values));
   // Before anything is promised: can this sink keep notes and remove rows?
   PARTINGEST_RETURN_IF_ERROR(session.sink.ReadNotes(
       context.ruled_spec()->rules.notes, [](std::string_view) { return absl::OkStatus(); }));
+  PARTINGEST_ASSIGN_OR_RETURN(const bool lost, HasLostErasures(context, session.sink));
   PARTINGEST_RETURN_IF_ERROR(BindRules(context, session.sink, /*uses_key=*/true));
   const std::string lower = absl::AsciiStrToLower(column.name);
   const bool resumes = std::ranges::count(context.ruled_spec()->rules.erasing, lower) > 0;
   PARTINGEST_RETURN_IF_ERROR(NoteHashes(session, column, std::move(hashes)));
+  if (lost) PARTINGEST_RETURN_IF_ERROR(AcceptLostErasures(context));
 
-  const std::shared_ptr<const ErasedSet> erased = context.ruled_spec()->rules.erased.at(lower).set;
-  const bool by_id = column.name == "_id";
-  const TextHasher keyed(key);
+  const SpecPtr spec = context.ruled_spec();
+  ErasedRowFinder finder(*spec, column);
   PartitionsBySource partitions;
   EraseResult result;
-  PARTINGEST_ASSIGN_OR_RETURN(
-      result.rows_erased,
-      session.sink.RemoveRows(by_id ? std::vector<Column>() : std::vector{column}, {},
-                              [&](const Row& row) {
-                                const Value value = by_id ? row.id.value_or("") : row.values[0];
-                                if (std::holds_alternative<std::monostate>(value) ||
-                                    !erased->Holds(HashToErase(keyed, value, column.type))) {
-                                  return false;
-                                }
+  PARTINGEST_ASSIGN_OR_RETURN(result.rows_erased,
+                              session.sink.RemoveRows(finder.columns(), {}, [&](const Row& row) {
+                                if (!finder.IsErased(row)) return false;
                                 partitions[std::string(row.source)].emplace(row.partition);
                                 return true;
                               }));

@@ -13,6 +13,14 @@
 
 namespace partingest {
 
+// The kind of run that erases.
+inline constexpr std::string_view kEraseKind = "erase";
+
+// For every other run that writes. Notes go with a dropped or restored table, so this is
+// kFailedPrecondition if the table lacks an erasure that the ledger has seen, until the next
+// erasure or a run with `force`.
+absl::Status CheckErasuresRemain(const RunContext& context, const SinkCalls& sink);
+
 absl::StatusOr<EraseResult> EraseValues(Session& session, std::string_view name,
                                         std::span<const std::string> values);
 

@@ -5,6 +5,7 @@
 #include "engine/commit/binding.h"
 #include "engine/guard/key_guard.h"
 #include "engine/guard/merge_guard.h"
+#include "engine/load/candidate.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
 
@@ -45,13 +46,37 @@ absl::StatusOr<TermsNote> FirstTerms(RunContext& context, const SinkCalls& sink,
   return TermsNote{.keys = context.spec().key_terms, .merge = context.spec().merge_terms};
 }
 
-absl::Status CheckRetiredColumns(const RunContext& context) {
+// Whether the range may have rows that were not read with the present settings.
+absl::StatusOr<bool> HasEarlierRows(const RunContext& context,
+                                    const std::optional<PartitionRange>& range) {
+  PartitionQuery query;
+  if (range) query = {.first = range->first.label, .last = range->last.label};
+  bool found = false;
+  PARTINGEST_RETURN_IF_ERROR(
+      context.view().ForEachPartition(query, [&](const PartitionFacts& facts) {
+        found = found || facts.record.pending_commit != 0;
+        if (found || !facts.summary.had_rows) return absl::OkStatus();
+        return context.view().ForEachObject(
+            facts.record.label, ObjectQuery::kAll, [&](const ObjectRecord& record) {
+              // A failure is recorded with the settings that it had, and leaves the old rows.
+              const bool fresh = record.state == ObjectState::kLoaded &&
+                                 record.settings == context.spec().settings;
+              found = found || (!fresh && Candidate{.known = record}.may_have_rows() &&
+                                record.reason != kRetractedReason);
+              return absl::OkStatus();
+            });
+      }));
+  return found;
+}
+
+absl::Status CheckRetiredColumns(const RunContext& context,
+                                 const std::optional<PartitionRange>& range) {
   if (context.reprocess() == Reprocess::kNone || context.run().force) return absl::OkStatus();
   PARTINGEST_ASSIGN_OR_RETURN(const Note binding, context.view().ReadNote<BindingNote>());
   const std::vector<std::string> retired = RetiredColumns(context.spec(), binding.document);
   if (retired.empty()) return absl::OkStatus();
-  PARTINGEST_ASSIGN_OR_RETURN(const bool loaded, MayHaveLoadedRows(context, binding.document));
-  if (!loaded) return absl::OkStatus();
+  PARTINGEST_ASSIGN_OR_RETURN(const bool earlier, HasEarlierRows(context, range));
+  if (!earlier && !binding.document.had_rows) return absl::OkStatus();
   return absl::FailedPreconditionError(fmt::format(
       R"(reading objects again would set "{}" to null in their rows, because records.columns no )"
       "longer declares it. Declare it again; or, to give up its values, add --force",
@@ -63,7 +88,7 @@ absl::Status CheckRetiredColumns(const RunContext& context) {
 absl::Status GuardSettings(RunContext& context, const SinkCalls& sink, bool marks,
                            const std::optional<PartitionRange>& range) {
   const PipelineSpec& spec = context.spec();
-  PARTINGEST_RETURN_IF_ERROR(CheckRetiredColumns(context));
+  PARTINGEST_RETURN_IF_ERROR(CheckRetiredColumns(context, range));
   PARTINGEST_ASSIGN_OR_RETURN(Note note, context.view().ReadNote<TermsNote>());
   TermsNote& terms = note.document;
   if (note.stored.empty()) {

@@ -14,9 +14,6 @@
 
 namespace partingest {
 
-// In the ledger, where it counts as dismissed.
-inline constexpr std::string_view kRetractedReason = "it was retracted";
-
 // Leaves out unfinished uploads.
 absl::StatusOr<std::vector<Candidate>> Judge(const RunContext& context, const Partition& partition,
                                              std::span<const ObjectInfo> page, Reprocess reprocess);

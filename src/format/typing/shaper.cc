@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
+#include "model/shaping.h"
 
 namespace partingest {
 
@@ -42,11 +43,8 @@ const Cell& Shaper::Resolve(const std::string& name, const Cell* ColumnCells::* 
 }
 
 const Cell& Shaper::IdCellOf(const std::string& name) {
-  return Resolve(name, &ColumnCells::shaped, [&](const Column& column) {
-    const bool hashed = column.hash != Column::kPlain;
-    return (column.name == name && (column.from.empty() || hashed)) ||
-           (hashed && column.from == name);
-  });
+  return Resolve(name, &ColumnCells::shaped,
+                 [&](const Column& column) { return GivesIdPart(column, name); });
 }
 
 const Cell& Shaper::TimeCellOf(const std::string& name) {

@@ -8,6 +8,7 @@
 #include "engine/inspection.h"
 #include "fmt/format.h"
 #include "fmt/ranges.h"
+#include "format/hashed_id.h"
 #include "partingest/audit.h"
 #include "services/audit/json_values.h"
 #include "services/audit/rows.h"
@@ -61,6 +62,10 @@ absl::StatusOr<TraceResult> Trace(const Pipeline& pipeline, std::string_view id)
   TraceResult result;
   PARTINGEST_ASSIGN_OR_RETURN(result.id, SpellAsInTable(spec.options.records, id));
   PARTINGEST_ASSIGN_OR_RETURN(std::vector<HeldRow> rows, RowsWithId(inspection, result.id));
+  if (const auto hashed = HashedId(spec.options.records, result.id); hashed && rows.empty()) {
+    result.id = *hashed;
+    PARTINGEST_ASSIGN_OR_RETURN(rows, RowsWithId(inspection, result.id));
+  }
   std::ranges::sort(rows, [&](const HeldRow& a, const HeldRow& b) {
     return StoredRowOutranks(spec.table, *a, *b);
   });
