@@ -57,9 +57,9 @@ absl::StatusOr<ExitCode> EraseRows(Context& context) {
           ? ToJson(result) + '\n'
           : fmt::format(
                 "Erased {} for {}. Such records stay out from now on. The source's files and "
-                "backups still hold them, and so do a lake table's old files until `partingest "
-                "vacuum` "
-                "deletes them: after its retention, or now with `--retain 0s --force`.\n{}",
+                "backups still hold them, and so do a lake table's old files until "
+                "`partingest vacuum` deletes them: after its retention, or now with "
+                "`--retain 0s --force`.\n{}",
                 FormatCount(result.rows_erased, "row"), FormatCount(std::ssize(values), "value"),
                 result.rows_erased == 0
                     ? "No row matched. A value must match exactly, in case and spacing too.\n"
